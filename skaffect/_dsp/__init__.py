@@ -1,0 +1,1 @@
+"""Array functions that several subpackages share. Nothing here knows about frames."""

@@ -1,0 +1,26 @@
+"""The one way that kernels are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy"}
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call: cached on disk, GIL released, and 0 / 0 is NaN as in NumPy."""
+    return cast(Function, numba.njit(fastmath={"contract"}, **_OPTIONS)(function))
+
+
+def vector_kernel(function: Function) -> Function:
+    """Compile like `kernel`, and let sums be reordered so that they vectorise.
+
+    NaN and infinity keep their meaning, which Numba's ``fastmath=True`` would give up.
+    """
+    flags = {"contract", "reassoc", "nsz", "arcp"}
+    return cast(Function, numba.njit(fastmath=flags, **_OPTIONS)(function))

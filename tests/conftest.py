@@ -1,0 +1,27 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from benchmarks._data import data_folder
+
+# No deadline: the first example of a test may compile a kernel.
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """Return a function from a data set's name to its folder, which skips where it is absent."""
+
+    def find(name):
+        try:
+            return data_folder(name)
+        except FileNotFoundError as error:
+            pytest.skip(str(error))
+
+    return find
