@@ -1,0 +1,99 @@
+"""Find columns by name or kind, and check them against those seen in ``fit``."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import pandas as pd
+
+from .beats import BeatsDtype
+from .ragged import Cell
+from .signal import SignalDtype
+
+Dtypes = Mapping[Any, Any]
+
+
+def is_signal(dtype: Any) -> bool:
+    return isinstance(dtype, SignalDtype)
+
+
+def is_beats(dtype: Any) -> bool:
+    return isinstance(dtype, BeatsDtype)
+
+
+def is_timed(dtype: Any) -> bool:
+    """Return whether a column's cells span time, as signals and beats do."""
+    return isinstance(dtype, SignalDtype | BeatsDtype)
+
+
+def kind_of(dtype: Any) -> str | None:
+    """Return a signal column's kind; None for any other column."""
+    return dtype.signal_kind if is_signal(dtype) else None
+
+
+def frame_dtypes(X: pd.DataFrame) -> dict[Any, Any]:
+    """Return each column's dtype, and refuse columns that pandas has turned into objects."""
+    dtypes = dict(zip(X.columns, X.dtypes, strict=True))
+    if len(dtypes) < X.shape[1]:
+        repeated = X.columns[X.columns.duplicated()].unique().tolist()
+        raise ValueError(f"Expected distinct column names, but {repeated} repeat. Rename them.")
+    for name in (name for name, dtype in dtypes.items() if dtype == "object"):
+        if mixed := {str(cell.dtype) for cell in X[name].array if isinstance(cell, Cell)}:
+            raise ValueError(
+                f"Expected one rate, kind and unit in the column {name!r}, got objects of "
+                f"{sorted(mixed)}. Bring frames to one rate with Resampler before pd.concat, "
+                f"or cast the column with astype. If a stock transformer came before, call "
+                'set_output(transform="pandas") on it.'
+            )
+    return dtypes
+
+
+def describe(dtypes: Dtypes) -> str:
+    """List columns for an error message."""
+    shown = [f"{name!r} ({dtype})" for name, dtype in list(dtypes.items())[:8]]
+    return ", ".join(shown + ["..."] * (len(dtypes) > 8)) or "no columns"
+
+
+def select_columns(
+    dtypes: Dtypes, columns: Any, accepts: Callable[[Any], bool], step: str, wanted: str
+) -> list[Any]:
+    """Return, in the frame's order, the columns that `columns` means; None is all accepted.
+
+    Each item is a column's name if there is such a column, and otherwise a kind. `wanted`
+    says in words what `accepts` lets through.
+    """
+    chosen: set[Any] = set()
+    for item in [None] if columns is None else [columns] if isinstance(columns, str) else columns:
+        if item is None:
+            named = list(dtypes)
+        elif item in dtypes:
+            named = [item]
+        else:
+            named = [name for name in dtypes if kind_of(dtypes[name]) == str(item).lower()]
+        usable = [name for name in named if accepts(dtypes[name])]
+        if not usable:
+            called = "" if item is None else f" with the name or kind {item!r}"
+            raise ValueError(
+                f"{step} expected {wanted}{called}, but X has {describe(dtypes)}. If a column's "
+                "name hides its kind, pass kinds= to signal_frame."
+            )
+        chosen.update(usable)
+    if not chosen:
+        raise ValueError(f"{step} expected at least one name or kind in columns=, got none.")
+    return [name for name in dtypes if name in chosen]
+
+
+def check_same_columns(fitted: Dtypes, given: Dtypes, used: list[Any], step: str) -> None:
+    """Raise unless `given` has the columns of ``fit``, and the `used` ones the same dtype."""
+    if set(fitted) != set(given):
+        absent = [name for name in fitted if name not in given]
+        unseen = [name for name in given if name not in fitted]
+        raise ValueError(
+            f"{step} expected the columns it saw in fit; X lacks {absent} and adds {unseen}. "
+            "Select or rename columns to match, or fit again."
+        )
+    for name in used:
+        if (is_timed(fitted[name]) or is_timed(given[name])) and fitted[name] != given[name]:
+            raise ValueError(
+                f"{step} was fitted with {name!r} as {fitted[name]}, but got {given[name]}. Give "
+                "it the same rate (Resampler does that), kind and unit, or fit again."
+            )

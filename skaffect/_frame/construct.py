@@ -1,0 +1,158 @@
+"""Build frames from arrays."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_list_like, is_number
+
+from .beats import BeatsArray, BeatsDtype
+from .index import make_index
+from .kinds import kind_of_name
+from .ragged import Cell
+from .signal import SignalArray, SignalDtype, as_samples, check_rate
+
+
+def _per_column(setting: Any, names: Sequence[str], parameter: str) -> dict[str, Any]:
+    if not isinstance(setting, Mapping):
+        return dict.fromkeys(names, setting)
+    if strays := [name for name in setting if name not in names]:
+        raise ValueError(f"{parameter} names {strays}, but the signals are {list(names)}.")
+    return {name: setting.get(name) for name in names}
+
+
+def _dtypes(names: Sequence[str], rates: Any, kinds: Any, units: Any) -> dict[str, SignalDtype]:
+    if not all(isinstance(name, str) for name in names) or len(set(names)) < len(names):
+        raise ValueError(f"Expected distinct strings as the signals' names, got {list(names)}.")
+    rates = _per_column(rates, names, "rates")
+    kinds = _per_column(kinds, names, "kinds")
+    units = _per_column(units, names, "units")
+    return {
+        name: SignalDtype(
+            check_rate(rates[name], f"the rate of {name!r}"),
+            kinds[name] or kind_of_name(name),
+            units[name],
+        )
+        for name in names
+    }
+
+
+def _recordings(values: Any, name: str) -> list[Any]:
+    """Return `values` as a list of recordings; a flat run of numbers is one recording."""
+    if isinstance(values, Cell):
+        return [values]
+    if not is_list_like(values) or isinstance(values, pd.DataFrame | Mapping | set):
+        raise TypeError(
+            f"Expected one array per recording for {name!r}, got a {type(values).__name__}."
+        )
+    if getattr(values, "ndim", None) == 1 and values.dtype.kind != "O":
+        return [values]
+    items = list(values)
+    is_flat = any(is_number(item) and not pd.isna(item) for item in items)
+    return [items] if is_flat and not any(map(is_list_like, items)) else items
+
+
+def signal_frame(
+    signals: Mapping[str, Any],
+    rates: float | Mapping[str, float],
+    *,
+    subject: Any = None,
+    recording: Any = None,
+    kinds: str | Mapping[str, str] | None = None,
+    units: str | Mapping[str, str] | None = None,
+    beats: Mapping[str, Any] | None = None,
+) -> pd.DataFrame:
+    """Return a DataFrame with one row per recording and one column per signal.
+
+    Parameters
+    ----------
+    signals : dict
+        For each name, one 1-D array per recording, of any lengths, or a single array for a
+        single recording. None is a missing cell and NaN a gap. The samples are copied.
+    rates : float or dict
+        Samples per second, for all signals or by name.
+    subject : scalar or array-like, optional
+        Whose recording each is. Without it, subject splitters and per-subject steps raise.
+    recording : scalar or array-like, optional
+        Each recording's name; by default its position.
+    kinds : str or dict, optional
+        Among ``ecg ppg eda temp resp emg eog eeg acc other``. By default read from the words
+        of each name, in any case: ``chest_ECG``, ``GSR``, ``bvp``, ``skt``, ``acc_x``.
+    units : str or dict, optional
+        By default µS for EDA, °C for temperature and g for acceleration.
+    beats : dict, optional
+        Beats columns: for each name, one array of beat times in seconds per recording, or
+        one `Beats`, which also takes flags and a duration.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skaffect import signal_frame
+    >>> signal_frame({"GSR": [np.ones(240), np.ones(480)]}, rates=4, subject=["ann", "bo"])
+                                       GSR
+    subject recording
+    ann     0           <eda 60 s at 4 Hz>
+    bo      1          <eda 120 s at 4 Hz>
+    """
+    if not isinstance(signals, Mapping) or not (signals or beats):
+        raise ValueError('Expected signals as a dict such as {"ecg": [array, ...]}.')
+    columns: dict[str, Any] = {
+        name: SignalArray._from_sequence(_recordings(signals[name], name), dtype=dtype)
+        for name, dtype in _dtypes(list(signals), rates, kinds, units).items()
+    }
+    for name, times in (beats or {}).items():
+        if name in columns:
+            raise ValueError(f"{name!r} names both a signal and beats; try '{name}_beats'.")
+        columns[name] = BeatsArray._from_sequence(_recordings(times, name), dtype=BeatsDtype())
+    counts = {name: len(column) for name, column in columns.items()}
+    if len(set(counts.values())) > 1:
+        raise ValueError(
+            f"Expected the same number of recordings in every column, got {counts}. "
+            "Use None where a recording lacks a signal."
+        )
+    index = make_index(max(counts.values()), subject, recording)
+    return pd.DataFrame(columns, index=index, copy=False)
+
+
+def from_array(
+    X: Any,
+    rate: float,
+    channels: str | Sequence[str],
+    *,
+    subject: Any = None,
+    recording: Any = None,
+    kinds: str | Mapping[str, str] | None = None,
+    units: str | Mapping[str, str] | None = None,
+) -> pd.DataFrame:
+    """Wrap an array of windows as a frame.
+
+    A float32 or float64 array in C order, memory-mapped or not, is not copied, so later
+    writes to it show in the frame. Anything else is converted once.
+
+    Parameters
+    ----------
+    X : array of shape (n, channels, samples), or (n, samples) for one channel
+    rate : float
+        Samples per second.
+    channels : str or list of str
+        The columns' names.
+    subject, recording, kinds, units
+        As in `signal_frame`.
+    """
+    names = [channels] if isinstance(channels, str) else list(channels)
+    array = as_samples(X)
+    shaped = array[:, None] if array.ndim == 2 else array
+    if shaped.ndim != 3 or shaped.shape[1] != len(names):
+        raise ValueError(
+            f"Expected shape (n, {len(names)}, samples) for the channels {names}, got "
+            f"{array.shape}. If channels come last, pass X.transpose(0, 2, 1)."
+        )
+    n_rows, n_channels, n_samples = shaped.shape
+    buffer = np.ravel(shaped)
+    columns = {}
+    for channel, (name, dtype) in enumerate(_dtypes(names, rate, kinds, units).items()):
+        starts = (np.arange(n_rows) * n_channels + channel) * n_samples
+        rows = SignalArray.row_table(start=starts, length=np.full(n_rows, n_samples))
+        columns[name] = SignalArray(buffer, rows, dtype)
+    return pd.DataFrame(columns, index=make_index(n_rows, subject, recording), copy=False)

@@ -1,0 +1,76 @@
+"""The index, which says whose data a row is."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_list_like
+
+from .._dsp.jit import Array
+
+KEEP_THE_INDEX = (
+    "Stock transformers, ColumnTransformer and FeatureUnion drop the index unless "
+    'set_output(transform="pandas") is set on them, and oversamplers reset it.'
+)
+
+
+def make_index(n_rows: int, subject: Any, recording: Any) -> pd.MultiIndex:
+    """Return a ``(subject, recording)`` index; each part is one value, one per row or None."""
+    levels = {"subject": subject, "recording": range(n_rows) if recording is None else recording}
+    for name, values in levels.items():
+        if not is_list_like(values):
+            levels[name] = [values] * n_rows
+        elif len(values) != n_rows:
+            raise ValueError(f"Expected one {name} per recording, {n_rows}; got {len(values)}.")
+    return pd.MultiIndex.from_arrays(list(levels.values()), names=list(levels))
+
+
+def has_level(X: Any, name: str) -> bool:
+    """Return whether `X` is a pandas object whose index has the level `name`."""
+    return isinstance(X, pd.DataFrame | pd.Series) and name in X.index.names
+
+
+def level(X: Any, name: str) -> Array:
+    """Return one level of the index of `X`, or raise if it was lost on the way."""
+    if not has_level(X, name):
+        came = (
+            f"one with the levels {list(X.index.names)}"
+            if isinstance(X, pd.DataFrame | pd.Series)
+            else f"a plain {type(X).__name__}"
+        )
+        raise ValueError(
+            f"Expected a DataFrame whose index has a {name!r} level, got {came}. Build X with "
+            f"signal_frame or from_array. {KEEP_THE_INDEX}"
+        )
+    return X.index.get_level_values(name).to_numpy(copy=True)
+
+
+def subjects(X: pd.DataFrame | pd.Series) -> Array:
+    """Return each row's subject, as a NumPy array to pass as ``groups``.
+
+    Raises
+    ------
+    ValueError
+        If the index was lost, or a row's subject is unknown.
+
+    Examples
+    --------
+    >>> from skaffect import signal_frame, subjects
+    >>> subjects(signal_frame({"eda": [[2.0, 2.1], [5.0, 5.2]]}, rates=4, subject=[7, 9]))
+    array([7, 9])
+    """
+    names = level(X, "subject")
+    unknown = np.count_nonzero(pd.isna(names))
+    if unknown:
+        raise ValueError(
+            f"Expected a subject for every row, but {unknown} of {len(names)} have none. "
+            "Pass subject= to signal_frame, from_array or the reader."
+        )
+    return names
+
+
+def subject_rows(X: pd.DataFrame) -> dict[Any, Array]:
+    """Return the positions of each subject's rows."""
+    codes, names = pd.factorize(subjects(X))
+    groups = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+    return dict(zip(names.tolist(), groups, strict=False))

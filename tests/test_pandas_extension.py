@@ -1,0 +1,45 @@
+"""pandas' own extension-array suite, run against both dtypes."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.tests.extension import base
+from pandas.tests.extension.conftest import *  # noqa: F403
+
+from skaffect import BeatsDtype, SignalDtype
+
+A, B, C = [0.0, 1.0], [0.5, 1.25, 2.0], [0.75]
+
+
+@pytest.fixture(params=[SignalDtype(4.00408, "eda"), BeatsDtype()], ids=["signal", "beats"])
+def dtype(request):
+    return request.param
+
+
+@pytest.fixture
+def data(dtype):
+    return pd.array([np.arange(2 + i % 3) + i / 8 for i in range(10)], dtype=dtype)
+
+
+@pytest.fixture
+def data_missing(dtype):
+    return pd.array([None, A], dtype=dtype)
+
+
+@pytest.fixture
+def data_for_grouping(dtype):
+    return pd.array([B, B, None, None, A, A, B, C], dtype=dtype)
+
+
+@pytest.fixture
+def data_for_sorting(dtype):
+    return pd.array([B, C, A], dtype=dtype)
+
+
+@pytest.fixture
+def data_missing_for_sorting(dtype):
+    return pd.array([B, None, A], dtype=dtype)
+
+
+class TestExtensionArray(base.ExtensionTests):
+    pass
