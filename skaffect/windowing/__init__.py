@@ -1,0 +1,17 @@
+"""From recordings to windows, and from windows back to one answer per recording."""
+
+from ._estimators import WindowClassifier, WindowRegressor, predict_windows
+from ._make_windows import make_windows
+from ._pooling import WindowPooling
+from ._segments import cut
+from ._windower import Windower
+
+__all__ = [
+    "WindowClassifier",
+    "WindowPooling",
+    "WindowRegressor",
+    "Windower",
+    "cut",
+    "make_windows",
+    "predict_windows",
+]

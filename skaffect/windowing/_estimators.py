@@ -1,0 +1,197 @@
+"""Estimators that learn on windows and answer per row."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from sklearn import get_config
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, RegressorMixin, clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from .._dsp.jit import Array
+from .._sklearn_compat import HasMethods
+from ._rows import check_rows_cover, count_rows, mean_by_row, row_numbers, without_rows
+
+
+def _inner_has(method: str) -> Callable[[Any], bool]:
+    return lambda self: hasattr(getattr(self, "estimator_", self.estimator), method)
+
+
+def _weight_parameter(estimator: Any) -> str:
+    """Return the name by which `estimator` takes weights; a Pipeline needs the step's."""
+    if isinstance(estimator, Pipeline) and not get_config()["enable_metadata_routing"]:
+        name, last = estimator.steps[-1]
+        return f"{name}__{_weight_parameter(last)}"
+    return "sample_weight"
+
+
+class _WindowEstimator(MetaEstimatorMixin, BaseEstimator):
+    _parameter_constraints: ClassVar = {"estimator": [HasMethods(["fit", "predict"])]}
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, **fit_params: Any) -> Self:
+        """Fit on the windows `X`, each with the label of its row.
+
+        Parameters
+        ----------
+        X : DataFrame
+            Windows, with the index level ``row``. Without it each stands alone.
+        y : array-like
+            One label per row given to the Pipeline.
+        sample_weight : array-like, optional
+            One weight per such row, which each of its windows gets.
+        **fit_params
+            For the estimator. Arrays with one value per row, such as ``groups``, are repeated.
+        """
+        self._validate_params()
+        if y is None:
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        if sample_weight is not None:
+            fit_params[_weight_parameter(self.estimator)] = sample_weight
+        rows = row_numbers(X)
+        check_rows_cover(X, y, type(self).__name__)
+        if rows is not None:
+            for name, values in fit_params.items():
+                per_row = isinstance(values, np.ndarray | pd.Series | pd.Index | list)
+                if per_row and len(values) == count_rows(y):
+                    fit_params[name] = np.asarray(values)[rows]
+                elif per_row and name.endswith("sample_weight"):
+                    raise ValueError(
+                        f"Expected one weight per label, {count_rows(y)}; got {len(values)}."
+                    )
+            y = np.asarray(y)[rows]
+        self.estimator_ = clone(self.estimator).fit(without_rows(X), y, **fit_params)
+        for name in ("classes_", "n_features_in_", "feature_names_in_"):
+            if hasattr(self.estimator_, name):
+                setattr(self, name, getattr(self.estimator_, name))
+        return self
+
+    def _per_window(self, X: Any, method: str) -> Array:
+        check_is_fitted(self, "estimator_")
+        return getattr(self.estimator_, method)(without_rows(X))
+
+    def _per_row(self, X: Any, method: str) -> Array:
+        values, rows = self._per_window(X, method), row_numbers(X)
+        return values if rows is None else mean_by_row(np.asarray(values), rows)
+
+    def predict_windows(self, X: Any, method: str = "predict") -> pd.Series | pd.DataFrame:
+        """Return the time course: the estimator's `method` for each window, with the index of `X`.
+
+        For a whole Pipeline, use the function `predict_windows`.
+        """
+        values, index = self._per_window(X, method), X.index if hasattr(X, "iloc") else None
+        if np.ndim(values) == 1:
+            return pd.Series(values, index, name=method)
+        return pd.DataFrame(values, index, None if method == "predict" else self.classes_)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags, inner = super().__sklearn_tags__(), get_tags(self.estimator)
+        tags.input_tags.allow_nan = inner.input_tags.allow_nan
+        tags.input_tags.sparse = inner.input_tags.sparse
+        return tags
+
+
+class WindowClassifier(ClassifierMixin, _WindowEstimator):
+    """Learn on windows and answer per row, by averaging over it: this step reads other rows.
+
+    Windows are grouped by the index level ``row`` that `Windower` adds. Probabilities are
+    averaged; for an estimator without them, decision values; failing those, votes.
+
+    Parameters
+    ----------
+    estimator : classifier
+        Scalers, imputers and samplers go inside it, as a Pipeline.
+
+    Attributes
+    ----------
+    estimator_ : classifier
+    classes_ : ndarray
+    """
+
+    def predict(self, X: Any) -> Array:
+        """Return one class per row."""
+        check_is_fitted(self, "estimator_")
+        rows = row_numbers(X)
+        if rows is None:
+            return self._per_window(X, "predict")
+        if hasattr(self, "predict_proba"):
+            scores = self.predict_proba(X)
+        elif hasattr(self, "decision_function") and not self._scores_pairs():
+            scores = self.decision_function(X)
+        else:
+            scores = mean_by_row(self._per_window(X, "predict")[:, None] == self.classes_, rows)
+        if scores.ndim == 1:
+            return self.classes_[(scores > 0).astype(int)]
+        return self.classes_[scores.argmax(axis=1)]
+
+    def _scores_pairs(self) -> bool:
+        """Return whether decision values are per pair of classes, as an SVC's can be."""
+        settings = self.estimator_.get_params().items()
+        return any(name.endswith("decision_function_shape") and v == "ovo" for name, v in settings)
+
+    @available_if(_inner_has("predict_proba"))
+    def predict_proba(self, X: Any) -> Array:
+        """Return each row's class probabilities, the mean over its windows."""
+        return self._per_row(X, "predict_proba")
+
+    @available_if(_inner_has("decision_function"))
+    def decision_function(self, X: Any) -> Array:
+        """Return each row's decision values, the mean over its windows."""
+        return self._per_row(X, "decision_function")
+
+
+class WindowRegressor(RegressorMixin, _WindowEstimator):
+    """Learn on windows and answer per row, by averaging over it: this step reads other rows.
+
+    Windows are grouped by the index level ``row`` that `Windower` adds.
+
+    Parameters
+    ----------
+    estimator : regressor
+        Scalers and imputers go inside it, as a Pipeline.
+
+    Attributes
+    ----------
+    estimator_ : regressor
+    """
+
+    def predict(self, X: Any) -> Array:
+        """Return each row's prediction, the mean over its windows."""
+        return self._per_row(X, "predict")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = get_tags(self.estimator).target_tags.multi_output
+        return tags
+
+
+def predict_windows(model: Any, X: Any, method: str = "predict") -> pd.Series | pd.DataFrame:
+    """Return the time course behind a fitted model's answers, indexed by window.
+
+    Parameters
+    ----------
+    model : Pipeline or fitted search over one
+        It ends in a `WindowClassifier` or `WindowRegressor`.
+    X : DataFrame
+        What ``model.predict`` takes.
+    method : str, default="predict"
+        Or ``"predict_proba"`` or ``"decision_function"``.
+    """
+    if isinstance(model, Pipeline):
+        return predict_windows(model[-1], model[:-1].transform(X) if len(model) > 1 else X, method)
+    if hasattr(model, "best_estimator_"):
+        return predict_windows(model.best_estimator_, X, method)
+    if not hasattr(model, "predict_windows"):
+        raise TypeError(
+            "Expected a fitted model that ends in WindowClassifier or WindowRegressor, "
+            f"got {type(model).__name__}."
+        )
+    return model.predict_windows(X, method)

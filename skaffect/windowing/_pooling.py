@@ -1,0 +1,71 @@
+"""From windows back to rows, by summarising their features."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+from .._frame.base import FrameStep
+from .._frame.columns import Dtypes, describe
+from ._rows import check_rows_cover, row_numbers
+
+STATISTICS = ("mean", "median", "std", "min", "max", "first", "last")
+
+
+class WindowPooling(FrameStep):
+    """Summarise the features of each row's windows: this step reads other rows.
+
+    It groups by the index level ``row`` that `Windower` adds, and returns one row for each,
+    indexed by ``(subject, recording)``. Without that level each row stands alone. NaN is skipped.
+
+    Parameters
+    ----------
+    statistics : str or list of str, default="mean"
+        Among ``mean median std min max first last``; ``std`` divides by n. With one string
+        the columns keep their names; with a list they become ``<column>_<statistic>``.
+    """
+
+    _parameter_constraints: ClassVar = {"statistics": [str, list, tuple]}
+
+    def __init__(self, statistics: Any = "mean") -> None:
+        self.statistics = statistics
+
+    def _statistics(self) -> list[str]:
+        return [self.statistics] if isinstance(self.statistics, str) else list(self.statistics)
+
+    def _select(self, dtypes: Dtypes) -> list[Any]:
+        others = {name: dtype for name, dtype in dtypes.items() if not is_numeric_dtype(dtype)}
+        if others or not dtypes:
+            raise ValueError(
+                f"WindowPooling expected columns of numbers, got {describe(others)}. "
+                "Put a feature step such as PhysioFeatures before it."
+            )
+        return list(dtypes)
+
+    def _fit(self, frame: pd.DataFrame, y: Any) -> None:
+        if not self._statistics() or set(self._statistics()) - set(STATISTICS):
+            raise ValueError(
+                f"WindowPooling expected statistics among {STATISTICS}, got {self.statistics!r}."
+            )
+        if y is not None:
+            check_rows_cover(frame, y, "WindowPooling")
+
+    def _names_out(self) -> list[Any]:
+        if isinstance(self.statistics, str):
+            return self.columns_
+        return [f"{name}_{statistic}" for name in self.columns_ for statistic in self.statistics]
+
+    def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
+        rows, index = row_numbers(frame), frame.index
+        if rows is None:
+            rows = np.arange(len(frame))
+        else:
+            index = index[np.unique(rows, return_index=True)[1]]
+            inner = [name for name in ("start", "row") if name in index.names]
+            if len(inner) < index.nlevels:
+                index = index.droplevel(inner)
+        groups = pd.DataFrame(frame.to_numpy(float, na_value=np.nan)).groupby(rows)
+        tables = [groups.std(ddof=0) if s == "std" else groups.agg(s) for s in self._statistics()]
+        names = self._names_out()
+        return pd.DataFrame(np.stack(tables, axis=2).reshape(len(index), len(names)), index, names)

@@ -1,0 +1,141 @@
+"""Tables of labelled segments, and cutting recordings by them."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._dsp.jit import Array
+from .._frame.index import level
+from ._grid import SLACK_S, Pieces, row_durations, row_starts, take_pieces, timed_columns
+
+
+def is_segment_table(y: Any) -> bool:
+    """Return whether `y` is meant as a table of segments, complete or not."""
+    timing = {"start", "end", "subject", "recording"}
+    return isinstance(y, pd.DataFrame) and any(_tidy(name) in timing for name in y.columns)
+
+
+def _tidy(name: Any) -> str:
+    return str(name).strip().lower()
+
+
+def read_segments(segments: Any) -> pd.DataFrame:
+    """Return the table with tidy column names, no empty rows, and times that are in order."""
+    table = pd.DataFrame(segments).rename(columns=_tidy).dropna(how="all")
+    if {"start", "end", "label"} - set(table) or table.columns.has_duplicates:
+        raise ValueError(
+            "Expected a table with the columns subject, recording, start, end and label, once "
+            f"each; got {list(table)}. Rename them; subject and recording may be left out."
+        )
+    for name in ("start", "end"):
+        times = table[name]
+        if times.dtype.kind == "M":
+            raise ValueError(
+                f"Expected {name} in seconds from the recording's beginning, got dates. "
+                "Subtract the time of the first sample."
+            )
+        seconds = times.dt.total_seconds() if times.dtype.kind == "m" else times
+        table[name] = pd.to_numeric(seconds, errors="coerce").astype(float)
+        if table[name].isna().any():
+            at = int(table[name].isna().argmax())
+            raise ValueError(
+                f"Expected {name} in seconds, but the segment at {table.index[at]!r} has "
+                f"{times.iloc[at]!r}."
+            )
+    backwards = table[table["end"] <= table["start"]]
+    if len(backwards):
+        raise ValueError(
+            f"Expected each segment to end after it starts, got {backwards.iloc[0].to_dict()}."
+        )
+    return table.reset_index(drop=True)
+
+
+def match_segments(X: pd.DataFrame, table: pd.DataFrame) -> tuple[Pieces, Array]:
+    """Return the part of each segment that lies in each row, and which segment each part is of.
+
+    Parts come in the table's order. Segments that lie in no row are reported.
+    """
+    keys = [name for name in ("subject", "recording") if name in table]
+    rows = pd.DataFrame({name: level(X, name) for name in keys}, range(len(X)), dtype=object)
+    rows["row"], rows["begins"] = np.arange(len(X)), row_starts(X)
+    rows["ends"] = rows["begins"] + row_durations(timed_columns(X))[1]
+    _check_keys_suffice(X, rows, keys)
+    wanted = table[keys].astype(object).assign(segment=table.index)
+    pairs = wanted.merge(rows, on=keys) if keys else wanted.merge(rows, how="cross")
+    segment = pairs["segment"].to_numpy()
+    start = np.maximum(table["start"].to_numpy()[segment], pairs["begins"].to_numpy())
+    end = np.minimum(table["end"].to_numpy()[segment], pairs["ends"].to_numpy())
+    inside = end - start > SLACK_S
+
+    unmatched = table.drop(index=segment[inside])
+    if len(unmatched):
+        message = (
+            f"{len(unmatched)} of {len(table)} segments lie in no row of X, such as "
+            f"{unmatched.iloc[0].to_dict()}; X begins with {X.index[:1].tolist()}. Subjects and "
+            "recordings must be spelled alike, and times be seconds from the recording's beginning."
+        )
+        if len(unmatched) == len(table):
+            raise ValueError(message)
+        warnings.warn(message, stacklevel=3)
+    parts = Pieces(pairs["row"].to_numpy(), start - pairs["begins"].to_numpy(), end - start)
+    return parts.where(inside), segment[inside]
+
+
+def _check_keys_suffice(X: pd.DataFrame, rows: pd.DataFrame, keys: list[str]) -> None:
+    """Raise if one line of the table would label two different recordings alike."""
+    if X.index.has_duplicates:
+        raise ValueError(
+            f"Expected distinct recordings, but {X.index[X.index.duplicated()][0]} is in X twice, "
+            "so a segment could mean either. Name them apart with recording=."
+        )
+    if "subject" in keys and "recording" not in keys and "recording" in X.index.names:
+        counts = pd.Series(level(X, "recording")).groupby(rows["subject"]).nunique()
+        if (counts > 1).any():
+            raise ValueError(
+                f"Expected a recording column in the segments, because {counts.idxmax()!r} has "
+                f"{counts.max()} recordings. Add it."
+            )
+
+
+def cut(X: pd.DataFrame, segments: Any, *, name: str | None = None) -> tuple[pd.DataFrame, Array]:
+    """Cut recordings into labelled segments, without copying samples.
+
+    Parameters
+    ----------
+    X : DataFrame
+    segments : DataFrame
+        The columns ``subject, recording, start, end, label``, with half-open seconds from the
+        recording's beginning. Without ``subject`` a line applies to everybody; ``recording``
+        may be left out where each subject has one. A segment stops where its recording does.
+    name : str, optional
+        A column of `segments` that names each segment. They then become recordings of their
+        own, which ``SubjectScaler(baseline=...)`` can refer to.
+
+    Returns
+    -------
+    X : DataFrame
+        One row per segment, in the table's order, indexed by ``(subject, recording, start)``,
+        or with `name` by ``(subject, recording)``.
+    y : ndarray
+        Their labels.
+    """
+    table = read_segments(segments)
+    if name is not None and _tidy(name) not in table:
+        raise ValueError(f"Expected name among the segments' columns {list(table)}, got {name!r}.")
+    parts, segment = match_segments(X, table)
+    unused = np.setdiff1d(np.arange(len(X)), parts.rows)
+    if len(unused):
+        warnings.warn(
+            f"{len(unused)} of {len(X)} rows of X have no segment and are left out, such as "
+            f"{X.index[unused[0]]}.",
+            stacklevel=2,
+        )
+    result = take_pieces(X, parts)
+    if name is not None:
+        names = table[_tidy(name)].to_numpy()[segment]
+        result.index = pd.MultiIndex.from_arrays(
+            [level(result, "subject"), names], names=["subject", "recording"]
+        )
+    return result, table["label"].to_numpy()[segment]
