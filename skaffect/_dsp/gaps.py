@@ -1,5 +1,7 @@
 """Gaps: runs of samples that are NaN or infinite."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from .jit import Array, kernel, vector_kernel
@@ -44,3 +46,21 @@ def bridged(x: Array) -> Array:
     # The same flags as the input, so that no kernel is compiled a second time.
     filled.flags.writeable = x.flags.writeable
     return filled
+
+
+@kernel
+def restore_gaps(x: Array, out: Array, step: float) -> None:
+    """Set to NaN each ``out[i]`` whose nearest input sample, at ``i * step``, is missing."""
+    for i in range(out.size):
+        if not np.isfinite(x[min(int(i * step + 0.5), x.size - 1)]):
+            out[i] = np.nan
+
+
+def across_gaps(
+    function: Callable[[Array, Array], None], x: Array, out: Array, step: float = 1.0
+) -> None:
+    """Call ``function(x, out)`` with the gaps of `x` bridged, then open them again in `out`."""
+    whole = bridged(x)
+    function(whole, out)
+    if whole is not x:
+        restore_gaps(x, out, step)

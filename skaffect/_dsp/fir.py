@@ -1,0 +1,120 @@
+"""Convolution and resampling, block by block so that extra memory stays constant."""
+
+from fractions import Fraction
+from functools import lru_cache
+
+import numpy as np
+
+from .jit import Array, kernel, vector_kernel
+
+_BLOCK = 1 << 15
+_MOST_DIRECT_TAPS = 128  # above this the FFT is faster
+
+# The resampling kernel is flat to 0.38 of the lower rate and 65 dB down from 0.5 of it.
+_SINC_HALF_WIDTH = 18
+_KAISER_BETA = 6.5
+_ANTI_ALIAS_CUTOFF = 0.44
+_PHASES_PER_SAMPLE = 8192
+
+
+@kernel
+def _stretch(x: Array, first: int, count: int, mirror: bool) -> Array:
+    """Return ``x[first:first + count] - x[0]``, continued past both ends.
+
+    With `mirror` the continuation is the odd reflection, which keeps level and slope.
+    """
+    last = x.size - 1
+    offset = np.float64(x[0])
+    stretch = np.empty(count)
+    lead = min(max(-first, 0), count)
+    inner = x[first + lead : max(first + count, 0)]
+    target = stretch[lead:]
+    for k in range(lead):
+        stretch[k] = offset - x[min(-first - k, last)] if mirror else 0.0
+    for k in range(inner.size):
+        target[k] = inner[k] - offset
+    for k in range(lead + inner.size, count):
+        stretch[k] = 2.0 * x[last] - x[max(2 * last - first - k, 0)] - offset
+    return stretch
+
+
+@vector_kernel
+def _slide(stretch: Array, taps: Array) -> Array:
+    """Return the 'valid' convolution, a tap at a time over pieces that stay in cache."""
+    result = np.zeros(stretch.size - taps.size + 1)
+    for first in range(0, result.size, 512):
+        piece = result[first : first + 512]
+        for k in range(taps.size):
+            tap, source = taps[taps.size - 1 - k], stretch[first + k :]
+            for i in range(piece.size):
+                piece[i] += tap * source[i]
+    return result
+
+
+@lru_cache(maxsize=16)
+def _spectrum(taps: bytes, size: int) -> Array:
+    return np.fft.rfft(np.frombuffer(taps), size)
+
+
+def convolve(x: Array, out: Array, taps: Array, centred: bool) -> None:
+    """Filter finite `x` into `out`. Centring takes out the delay of symmetric taps."""
+    from scipy.fft import irfft, next_fast_len, rfft
+
+    history = len(taps) - 1
+    lookahead = history // 2 if centred else 0
+    level = float(x[0]) * taps.sum()
+    block = max(_BLOCK, 4 * history) - history
+    for first in range(0, len(x), block):
+        count = min(block, len(x) - first)
+        stretch = _stretch(x, first + lookahead - history, count + history, centred)
+        if len(taps) <= _MOST_DIRECT_TAPS:
+            change = _slide(stretch, taps)
+        else:
+            size = next_fast_len(len(stretch), real=True)
+            product = rfft(stretch, size) * _spectrum(taps.tobytes(), size)
+            change = irfft(product, size)[history : history + count]
+        np.add(change, level, out=out[first : first + count])
+
+
+@lru_cache(maxsize=32)
+def _sinc_phases(step: float) -> Array:
+    """Return a low-pass kernel for each position between two input samples, both included.
+
+    A ratio of small integers gets its exact positions; any other, the nearest of many.
+    """
+    from scipy.special import i0
+
+    scale = max(step, 1.0)
+    most = max(1, int(_PHASES_PER_SAMPLE / scale))
+    fraction = Fraction(step).limit_denominator(most)
+    n_phases = fraction.denominator if abs(fraction - step) < 1e-13 * step else most
+    half_width = int(np.ceil(_SINC_HALF_WIDTH * scale))
+    lags = np.arange(1 - half_width, half_width + 1) - np.linspace(0, 1, n_phases + 1)[:, None]
+    cutoff = _ANTI_ALIAS_CUTOFF / step if step > 1 else 0.5
+    window = i0(_KAISER_BETA * np.sqrt(np.maximum(1 - (lags / half_width) ** 2, 0)))
+    phases = np.sinc(2 * cutoff * lags) * window
+    return phases / phases.sum(axis=1, keepdims=True)
+
+
+@vector_kernel
+def _interpolate(x: Array, out: Array, step: float, phases: Array) -> None:
+    n_phases, width = phases.shape[0] - 1, phases.shape[1]
+    block = max(int(max(_BLOCK, 4 * width) / max(step, 1.0)), 1)
+    for begin in range(0, out.size, block):
+        end = min(begin + block, out.size)
+        base = int(begin * step)
+        stretch = _stretch(x, base + 1 - width // 2, int(end * step) - base + width + 1, True)
+        for i in range(begin, end):
+            position = i * step
+            whole = int(position)
+            phase = np.uint64(int((position - whole) * n_phases + 0.5))
+            first = np.uint64(max(whole - base, 0))
+            total = 0.0
+            for k in range(np.uint64(width)):
+                total += phases[phase, k] * stretch[first + k]
+            out[i] = total + x[0]
+
+
+def resample(x: Array, out: Array, step: float) -> None:
+    """Fill `out` with the band-limited value of finite `x` at every `step` samples."""
+    _interpolate(x, out, step, _sinc_phases(step))

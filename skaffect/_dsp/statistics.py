@@ -1,0 +1,96 @@
+"""Summaries of finite values. Each is NaN where there are too few values to define it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .jit import Array, kernel, vector_kernel
+
+
+@vector_kernel
+def extremes(x: Array) -> tuple[float, float]:
+    """Return the least and the greatest value."""
+    if x.size == 0:
+        return np.nan, np.nan
+    low = high = np.float64(x[0])
+    for i in range(x.size):
+        low = x[i] if x[i] < low else low
+        high = x[i] if x[i] > high else high
+    return low, high
+
+
+@vector_kernel
+def moments(x: Array) -> tuple[float, float, float, float, float, float]:
+    """Return mean, standard deviation (over n), minimum, maximum, skewness and excess kurtosis."""
+    low, high = extremes(x)
+    if not low < high:
+        return low, high - low, low, high, np.nan, np.nan
+    total = 0.0
+    for i in range(x.size):
+        total += x[i]
+    mean = total / x.size
+    unit = 1 / (high - low)  # keeps the fourth powers in range at any gain
+    second = third = fourth = 0.0
+    for i in range(x.size):
+        deviation = (x[i] - mean) * unit
+        square = deviation * deviation
+        second += square
+        third += square * deviation
+        fourth += square * square
+    variance = second / x.size
+    skewness = third / x.size / variance**1.5
+    kurtosis = fourth / x.size / variance**2 - 3
+    return mean, np.sqrt(variance) * (high - low), low, high, skewness, kurtosis
+
+
+@vector_kernel
+def slope(x: Array) -> float:
+    """Return the least-squares change per sample. Gaps are left out."""
+    count = sum_t = sum_tt = sum_x = sum_tx = 0.0
+    offset = 0.0
+    for i in range(x.size):
+        if abs(x[i]) < np.inf:
+            offset = x[i]
+            break
+    for i in range(x.size):
+        present = abs(x[i]) < np.inf
+        t = i - x.size / 2 if present else 0.0
+        value = x[i] - offset if present else 0.0
+        count += present
+        sum_t += t
+        sum_tt += t * t
+        sum_x += value
+        sum_tx += t * value
+    if count < 2:
+        return np.nan
+    return (count * sum_tx - sum_t * sum_x) / (count * sum_tt - sum_t * sum_t)
+
+
+@kernel
+def sorted_quantile(ordered: Array, level: float) -> float:
+    """Return a quantile of values in ascending order, interpolated as by ``np.quantile``."""
+    if ordered.size == 0:
+        return np.nan
+    position = level * (ordered.size - 1)
+    below = np.float64(ordered[int(position)])
+    above = np.float64(ordered[min(int(position) + 1, ordered.size - 1)])
+    return below + (above - below) * (position - int(position))
+
+
+def quantiles(x: Array, levels: Sequence[float]) -> Array:
+    """Return quantiles. NumPy's vectorised sort is faster than its selection of several."""
+    ordered = np.sort(x)
+    return np.array([sorted_quantile(ordered, float(level)) for level in levels])
+
+
+@vector_kernel
+def block_means(x: Array, size: int) -> Array:
+    """Return the mean of each whole block of `size` samples; NaN for a block with a gap."""
+    means = np.empty(x.size // size)
+    for b in range(means.size):
+        block = x[b * size : (b + 1) * size]
+        total = 0.0
+        for i in range(size):
+            total += block[i] - block[0]  # a constant stays exact
+        means[b] = block[0] + total / size
+    return means

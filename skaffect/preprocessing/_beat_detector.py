@@ -1,0 +1,119 @@
+"""Heartbeats from ECG and PPG."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import pandas as pd
+
+from .._dsp.intervals import flag_intervals
+from .._dsp.jit import Array
+from .._frame.base import FrameStep, with_columns
+from .._frame.beats import BeatsArray, BeatsRow
+from .._frame.columns import kind_of
+from .._frame.ragged import read_only
+from .._frame.signal import SignalArray, SignalDtype
+from .._frame.threads import map_chunks
+from .._sklearn_compat import StrOptions
+from ._pan_tompkins import pan_tompkins
+from ._pulse import detect_pulses
+from ._qrs import detect_qrs
+
+LOWEST_RATES = {"ecg": 100.0, "ppg": 25.0}
+_ECG_METHODS = {"default": detect_qrs, "pan_tompkins": pan_tompkins}
+
+
+def beat_finder(
+    name: Any, dtype: SignalDtype, ecg_method: str = "default"
+) -> Callable[[Array], BeatsRow]:
+    """Return the function from one row of this column to its beats, or raise if it is too slow."""
+    kind, rate = dtype.signal_kind, dtype.rate
+    # A device's true rate can lie a little under its nominal one.
+    if rate < 0.98 * LOWEST_RATES[kind]:
+        raise ValueError(
+            f"Beat detection expected {kind.upper()} at {LOWEST_RATES[kind]:g} Hz or more, but "
+            f"{name!r} is at {rate:g} Hz. Check the rate, and detect beats before any Resampler."
+        )
+
+    def find(x: Array) -> BeatsRow:
+        if kind == "ecg":
+            times, trusted = _ECG_METHODS[ecg_method](x, rate)
+        else:
+            times, trusted = detect_pulses(read_only(x.astype(float, copy=False)), rate)
+        return times, flag_intervals(times, trusted), len(x) / rate
+
+    return find
+
+
+class BeatDetector(FrameStep):
+    """Add a beats column, ``<column>_beats``, for each ECG and PPG column.
+
+    It takes either polarity and any gain, needs no filter before it, and times beats between
+    samples: ECG at the R peak, PPG at the upstroke. Noise, flat lines and gaps give no beats.
+    An interval that touches a gap, an artefact or an ectopic beat is flagged in `Beats.normal`.
+
+    Parameters
+    ----------
+    ecg_method : {"default", "pan_tompkins"}, default="default"
+        The default makes far fewer errors, above all in noise.
+    columns : str or list of str, optional
+        Names or kinds of the columns to read; by default all ECG (from 100 Hz) and PPG (from
+        25 Hz).
+    rate : float, optional
+        Samples per second, for plain arrays only. The result is a frame all the same.
+    kind : {"ecg", "ppg"}, default="ecg"
+        What a plain array holds.
+    n_jobs : int, optional
+        Threads that share the rows.
+
+    Examples
+    --------
+    >>> from skaffect.datasets import make_affect_study
+    >>> from skaffect.preprocessing import BeatDetector
+    >>> X, y = make_affect_study(n_subjects=1, random_state=0, return_X_y=True)
+    >>> BeatDetector().fit_transform(X[["ecg"]]).columns.tolist()
+    ['ecg', 'ecg_beats']
+    """
+
+    _parameter_constraints: ClassVar = {
+        **FrameStep._parameter_constraints,
+        "ecg_method": [StrOptions(set(_ECG_METHODS))],
+        "kind": [StrOptions(set(LOWEST_RATES))],
+    }
+    _wanted = "an ECG or PPG column"
+
+    def __init__(
+        self,
+        ecg_method: str = "default",
+        *,
+        columns: Any = None,
+        rate: float | None = None,
+        kind: str = "ecg",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.ecg_method = ecg_method
+        self.columns = columns
+        self.rate = rate
+        self.kind = kind
+        self.n_jobs = n_jobs
+
+    def _accepts(self, dtype: Any) -> bool:
+        return kind_of(dtype) in LOWEST_RATES
+
+    def _array_kind(self) -> str:
+        return self.kind
+
+    def _fit(self, frame: pd.DataFrame, y: Any) -> None:
+        for name in self.columns_:
+            beat_finder(name, self.dtypes_[name])
+
+    def _names_out(self) -> list[Any]:
+        return list(dict.fromkeys([*self.dtypes_, *(f"{name}_beats" for name in self.columns_)]))
+
+    def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
+        beats = {f"{name}_beats": self._detect(name, frame[name].array) for name in self.columns_}
+        return with_columns(frame, beats)
+
+    def _detect(self, name: Any, column: SignalArray) -> BeatsArray:
+        find, samples = beat_finder(name, column.dtype, self.ecg_method), column.samples()
+        chunks = map_chunks(lambda rows: list(map(find, samples[rows])), len(column), self.n_jobs)
+        return BeatsArray.from_rows([row for chunk in chunks for row in chunk], column.isna())

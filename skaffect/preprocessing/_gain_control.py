@@ -1,0 +1,82 @@
+"""Automatic gain control."""
+
+from functools import partial
+from numbers import Real
+from typing import Any, ClassVar
+
+import numpy as np
+
+from .._dsp.gaps import across_gaps
+from .._dsp.jit import Array, kernel
+from .._frame.base import POSITIVE, RowFunction, SignalStep
+from .._frame.kinds import ARBITRARY_UNIT
+from .._frame.signal import SignalDtype
+from .._sklearn_compat import Interval
+
+
+@kernel
+def control_gain(x: Array, out: Array, block: int, max_gain: float) -> None:
+    """Divide finite `x` by its envelope, a line through the peaks of neighbouring blocks."""
+    n_blocks = (x.size + block - 1) // block
+    peaks = np.zeros(n_blocks + 1)  # at the blocks' borders, so the line never dips below a peak
+    for b in range(n_blocks):
+        peak = 0.0
+        for value in x[b * block : (b + 1) * block]:
+            peak = max(peak, abs(value))
+        peaks[b], peaks[b + 1] = max(peaks[b], peak), peak
+    floor = max(peaks.mean() / max_gain, 1e-300)
+    for b in range(n_blocks):
+        left, right = max(peaks[b], floor), max(peaks[b + 1], floor)
+        source, target = x[b * block : (b + 1) * block], out[b * block :]
+        for i in range(source.size):
+            target[i] = min(max(source[i] / (left + (right - left) * i / block), -1.0), 1.0)
+
+
+class GainControl(SignalStep):
+    """Divide a signal by its running peak, so that it stays within ±1 and its peaks reach 1.
+
+    An offset counts as amplitude, so high-pass the signal first. The unit becomes arbitrary.
+
+    Parameters
+    ----------
+    window : float, default=2.0
+        Seconds around each point over which the peak is taken; longer than one heartbeat.
+    max_gain : float, default=10.0
+        The most that a quiet stretch is amplified, relative to the row's mean peak.
+    columns : str or list of str, optional
+        Names or kinds of the columns to change; by default every signal column.
+    rate : float, optional
+        Samples per second, for plain arrays only.
+    n_jobs : int, optional
+        Threads that share the rows.
+    """
+
+    _parameter_constraints: ClassVar = {
+        **SignalStep._parameter_constraints,
+        "window": [POSITIVE],
+        "max_gain": [Interval(Real, 1, None, closed="left")],
+    }
+
+    def __init__(
+        self,
+        window: float = 2.0,
+        *,
+        max_gain: float = 10.0,
+        columns: Any = None,
+        rate: float | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.window = window
+        self.max_gain = max_gain
+        self.columns = columns
+        self.rate = rate
+        self.n_jobs = n_jobs
+
+    def _output_dtype(self, name: Any, dtype: SignalDtype) -> SignalDtype:
+        return SignalDtype(dtype.rate, dtype.signal_kind, ARBITRARY_UNIT)
+
+    def _row_function(self, name: Any, dtype: SignalDtype) -> RowFunction:
+        block = max(round(self.window * dtype.rate / 2), 1)
+        return partial(
+            across_gaps, partial(control_gain, block=block, max_gain=self.max_gain * 1.0)
+        )

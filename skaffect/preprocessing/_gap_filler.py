@@ -1,0 +1,60 @@
+"""Bridging of short gaps."""
+
+from typing import Any, ClassVar
+
+from .._dsp.gaps import count_missing, fill_gaps
+from .._dsp.jit import Array
+from .._frame.base import POSITIVE, RowFunction, SignalStep
+from .._frame.signal import SignalDtype
+
+
+class GapFiller(SignalStep):
+    """Draw a straight line across each short gap, and leave long ones whole.
+
+    Parameters
+    ----------
+    max_gap : float, default=1.0
+        The longest gap to bridge, in seconds.
+    ends : bool, default=True
+        Also fill a short gap at a row's start or end, with the nearest sample.
+    columns : str or list of str, optional
+        Names or kinds of the columns to change; by default every signal column.
+    rate : float, optional
+        Samples per second, for plain arrays only.
+
+    Examples
+    --------
+    >>> from numpy import nan
+    >>> from skaffect.preprocessing import GapFiller
+    >>> GapFiller(max_gap=0.25, rate=4).fit_transform([[1, nan, 3, nan, nan, 6]])
+    array([[ 1.,  2.,  3., nan, nan,  6.]])
+    """
+
+    _parameter_constraints: ClassVar = {
+        **SignalStep._parameter_constraints,
+        "max_gap": [POSITIVE],
+        "ends": ["boolean"],
+    }
+
+    def __init__(
+        self,
+        max_gap: float = 1.0,
+        *,
+        ends: bool = True,
+        columns: Any = None,
+        rate: float | None = None,
+    ) -> None:
+        self.max_gap = max_gap
+        self.ends = ends
+        self.columns = columns
+        self.rate = rate
+
+    def _row_function(self, name: Any, dtype: SignalDtype) -> RowFunction:
+        longest = self.max_gap * dtype.rate + 1e-6
+
+        def fill(x: Array, out: Array) -> None:
+            out[:] = x
+            if count_missing(x):
+                fill_gaps(out, int(min(longest, len(x))), bool(self.ends))
+
+        return fill

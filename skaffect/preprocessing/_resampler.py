@@ -1,0 +1,90 @@
+"""Change of sampling rate."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+
+from .._dsp.fir import resample
+from .._dsp.gaps import across_gaps
+from .._dsp.jit import Array
+from .._frame.base import POSITIVE, RowFunction, SignalStep
+from .._frame.columns import Dtypes, select_columns
+from .._frame.signal import SignalDtype, check_rate
+
+MAX_RATIO = 100_000
+
+
+class Resampler(SignalStep):
+    """Bring signals to another rate, by any ratio, without aliasing.
+
+    The Kaiser-windowed sinc is flat up to 0.38 of the lower rate. When the rate falls, all
+    that would alias is at least 60 dB down. A constant stays exactly constant, the first
+    sample keeps its time, and a gap keeps its place and length.
+
+    Parameters
+    ----------
+    target : float or dict
+        The new rate in Hz, or one for each name or kind: ``{"ppg": 8, "eda": 4}``.
+    columns : str or list of str, optional
+        Names or kinds of the columns to change; by default all that `target` covers.
+    rate : float, optional
+        The input's samples per second, for plain arrays only.
+    n_jobs : int, optional
+        Threads that share the rows.
+
+    Attributes
+    ----------
+    rates_ : dict
+        The new rate of each column.
+    """
+
+    _parameter_constraints: ClassVar = {
+        **SignalStep._parameter_constraints,
+        "target": [POSITIVE, Mapping],
+    }
+
+    def __init__(
+        self,
+        target: float | Mapping[str, float],
+        *,
+        columns: Any = None,
+        rate: float | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.target = target
+        self.columns = columns
+        self.rate = rate
+        self.n_jobs = n_jobs
+
+    def _select(self, dtypes: Dtypes) -> list[Any]:
+        allowed = super()._select(dtypes)
+        targets: Any = self.target
+        if not isinstance(targets, Mapping):
+            targets = dict.fromkeys(allowed, targets)
+        rates = {}
+        for key in sorted(targets, key=lambda key: key in dtypes):  # a name overrides a kind
+            for name in select_columns(dtypes, [key], self._accepts, "Resampler", self._wanted):
+                rates[name] = check_rate(targets[key], f"the target rate of {name!r}")
+        self.rates_ = {name: rates[name] for name in allowed if name in rates}
+        if not self.rates_:
+            raise ValueError(f"Resampler expected a rate for one of {allowed}, got {targets}.")
+        return list(self.rates_)
+
+    def _output_dtype(self, name: Any, dtype: SignalDtype) -> SignalDtype:
+        return SignalDtype(self.rates_[name], dtype.signal_kind, dtype.unit)
+
+    def _output_lengths(self, name: Any, dtype: SignalDtype, lengths: Array) -> Array:
+        return np.ceil(lengths * self.rates_[name] / dtype.rate - 1e-6).astype(np.int64)
+
+    def _row_function(self, name: Any, dtype: SignalDtype) -> RowFunction:
+        step = dtype.rate / self.rates_[name]
+        if max(step, 1 / step) > MAX_RATIO:
+            raise ValueError(
+                f"Resampler changes a rate by a factor of at most {MAX_RATIO:,}, but {name!r} "
+                f"would go from {dtype.rate:g} to {self.rates_[name]:g} Hz. Rates are in Hz."
+            )
+        if step == 1:
+            return lambda x, out: np.copyto(out, x)
+        return partial(across_gaps, partial(resample, step=step), step=step)

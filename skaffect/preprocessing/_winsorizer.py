@@ -1,0 +1,115 @@
+"""Clipping to quantiles."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from .._dsp.jit import Array, kernel
+from .._dsp.statistics import quantiles
+from .._frame.base import FRACTION, SignalStep, with_columns
+from .._frame.columns import Dtypes, is_signal, select_columns
+from .._frame.index import subject_rows
+from .._sklearn_compat import StrOptions
+from ._pooled import finite, is_poolable, map_rows, number_table, pool
+
+
+@kernel
+def _clip(x: Array, low: float, high: float, out: Array) -> None:
+    """Clip, with gaps kept as NaN. Limits of NaN, which no values give, clip nothing."""
+    for i in range(x.size):
+        value = low if x[i] < low else high if x[i] > high else x[i]
+        out[i] = value if abs(x[i]) < np.inf else np.nan
+
+
+class Winsorizer(SignalStep):
+    """Clip values to two quantiles; with ``scope="subject"`` it reads a subject's other rows.
+
+    Parameters
+    ----------
+    lower, upper : float, default=0.03 and 0.97
+        The quantiles, interpolated as by ``np.quantile``. Gaps are left out and kept.
+    scope : {"row", "subject", "fit"}, default="row"
+        Where the limits come from: each row, all of its subject's rows in the frame being
+        transformed, or all the rows seen in ``fit``.
+    columns : str or list of str, optional
+        Names or kinds of the columns to change. By default every signal column; in a frame
+        without any, and unless ``scope="row"``, every number column.
+    rate : float, optional
+        Samples per second, for plain arrays only.
+
+    Attributes
+    ----------
+    limits_ : dict
+        With ``scope="fit"``, the lower and upper limit of each column.
+    """
+
+    _parameter_constraints: ClassVar = {
+        **SignalStep._parameter_constraints,
+        "lower": [FRACTION],
+        "upper": [FRACTION],
+        "scope": [StrOptions({"row", "subject", "fit"})],
+    }
+
+    def __init__(
+        self,
+        lower: float = 0.03,
+        upper: float = 0.97,
+        *,
+        scope: str = "row",
+        columns: Any = None,
+        rate: float | None = None,
+    ) -> None:
+        self.lower = lower
+        self.upper = upper
+        self.scope = scope
+        self.columns = columns
+        self.rate = rate
+
+    def _select(self, dtypes: Dtypes) -> list[Any]:
+        if self.scope == "row" or (self.columns is None and any(map(is_signal, dtypes.values()))):
+            return super()._select(dtypes)
+        wanted = "a signal or number column"
+        return select_columns(dtypes, self.columns, is_poolable, "Winsorizer", wanted)
+
+    def _limits(self, values: Any, rows: Any) -> Array:
+        pooled = pool(values, rows) if is_signal(values.dtype) else finite(values[rows])
+        return quantiles(pooled, (self.lower, self.upper))
+
+    def _values(self, frame: pd.DataFrame, name: Any) -> Any:
+        if is_signal(self.dtypes_[name]):
+            return frame[name].array
+        return number_table(frame, [name])[:, 0]
+
+    def _fit(self, frame: pd.DataFrame, y: Any) -> None:
+        if self.lower >= self.upper:
+            raise ValueError(
+                f"Winsorizer expected lower below upper, got {self.lower} and {self.upper}. "
+                "Both are quantiles: 0.03 and 0.97 clip 3% at each end."
+            )
+        if self.scope == "subject":
+            subject_rows(frame)
+        if self.scope == "fit":
+            self.limits_ = {
+                name: self._limits(self._values(frame, name), slice(None)) for name in self.columns_
+            }
+
+    def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
+        groups = list(subject_rows(frame).values()) if self.scope == "subject" else []
+        changed = {}
+        for name in self.columns_:
+            values = self._values(frame, name)
+            limits = np.empty((len(frame), 2))
+            if self.scope == "fit":
+                limits[:] = self.limits_[name]
+            elif self.scope == "row":
+                for i, x in enumerate(values.samples()):
+                    limits[i] = quantiles(finite(x), (self.lower, self.upper))
+            for rows in groups:
+                limits[rows] = self._limits(values, rows)
+            if is_signal(values.dtype):
+                changed[name] = map_rows(values, _clip, limits)
+            else:
+                low, high = limits.T
+                changed[name] = np.where(values < low, low, np.where(values > high, high, values))
+        return with_columns(frame, changed)
