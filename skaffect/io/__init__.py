@@ -1,0 +1,1 @@
+"""Readers for device files."""
