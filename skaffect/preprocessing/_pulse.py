@@ -3,60 +3,66 @@
 import numpy as np
 
 from .._dsp.gaps import bridged
-from .._dsp.jit import Array, kernel, vector_kernel
-from ._pulse_slope import upright_slope
+from .._dsp.jit import Array
+from ._pulse_quality import discount_gaps, interval_likeness, select_beats
+from ._pulse_slope import VOTE_SPAN, polarity_votes, pulse_slope
 from ._pulse_track import find_upstrokes, track_beats
 
-
-@vector_kernel
-def _correlation(a: Array, b: Array) -> float:
-    sa = sb = aa = bb = ab = 0.0
-    for i in range(a.size):
-        sa += a[i]
-        sb += b[i]
-        aa += a[i] * a[i]
-        bb += b[i] * b[i]
-        ab += a[i] * b[i]
-    n = a.size
-    return (n * ab - sa * sb) / np.sqrt((n * aa - sa * sa) * (n * bb - sb * sb))
-
-
-@kernel
-def _likeness(slope: Array, beats: Array) -> Array:
-    likeness = np.zeros(beats.size)
-    for i in range(1, beats.size):
-        a, b = beats[i - 1], beats[i]
-        before, after = min(int(0.3 * (b - a)), a), min(int(0.6 * (b - a)), slope.size - b)
-        likeness[i] = _correlation(slope[a - before : a + after], slope[b - before : b + after])
-    return likeness
-
-
-@kernel
-def _centres(slope: Array, beats: Array) -> Array:
-    centres = np.empty(beats.size)
-    for i in range(beats.size):
-        peak = beats[i]
-        floor = 0.5 * slope[peak]
-        mass = moment = 0.0
-        k = peak
-        while k > 0 and slope[k - 1] > floor:
-            k -= 1
-        while k < slope.size and slope[k] > floor:
-            weight = (slope[k] - floor) ** 2
-            mass += weight
-            moment += weight * (k - peak)
-            k += 1
-        centres[i] = peak + moment / mass
-    return centres
+# Seconds. Anything shorter holds too few pulses to tell them from noise.
+_SHORTEST_SIGNAL = 1.0
+# The mean vote of the stretches with beats that overturns the vote of the whole signal.
+_OVERTURNING_VOTE = -0.05
 
 
 def detect_pulses(x: Array, rate: float) -> tuple[Array, Array]:
-    """Find the heartbeats in a pulse wave, and say which intervals the signal supports."""
-    if x.size < rate:
+    """Find the heartbeats in a pulse wave, and say which intervals the signal supports.
+
+    The wave's slope is taken between about 0.6 and 5 Hz, and turned so that its steeper edges
+    rise. Every peak of it is a candidate. Dynamic programming then links candidates into chains,
+    on the evidence that successive pulses are alike in shape and size, that their rhythm is
+    steady, and that nothing as steep lies between them. Chains with no more evidence than noise
+    gives are dropped, so noise and heavy movement have no beats. A beat's time is the centroid
+    of its upstroke's slope, and depends on the samples within a second of it: the rhythm
+    chooses beats, but never moves them.
+
+    Polarity, gain and offset make no difference. Polarity is decided once for all of `x`.
+
+    Parameters
+    ----------
+    x : ndarray of float64, shape (n_samples,)
+        The pulse wave. Samples that are not finite are gaps.
+    rate : float
+        Samples per second, from 25 upward.
+
+    Returns
+    -------
+    times : ndarray of float64, shape (n_beats,)
+        Seconds from ``x[0]``, strictly increasing.
+    trusted : ndarray of bool, shape (n_beats,)
+        Whether the interval that ends at each beat has no gap, and joins two pulses that are
+        about as alike as those around them. False for the first beat.
+    """
+    if x.size < _SHORTEST_SIGNAL * rate:
         return np.empty(0), np.empty(0, bool)
-    slope, working_rate, start = upright_slope(bridged(x), rate)
-    beats = track_beats(slope, working_rate, *find_upstrokes(slope, working_rate))
-    trusted = _likeness(slope, beats) > 0.8
-    if trusted.sum() < 0.2 * trusted.size:
-        return np.empty(0), np.empty(0, bool)
-    return start + _centres(slope, beats) / working_rate, trusted
+    if x.flags.writeable:
+        x = x.view()  # read-only like a frame's cells, so that kernels are compiled once
+        x.flags.writeable = False
+    filled = bridged(x)
+    wave, slope, working_rate, start = pulse_slope(filled, rate)
+
+    def detect(sign: float) -> tuple[Array, Array]:
+        upright = slope if sign > 0 else -slope
+        beats, sizes, evidence, linked = track_beats(
+            upright, working_rate, *find_upstrokes(upright)
+        )
+        alike = interval_likeness(upright, beats, sizes, linked)
+        return select_beats(x, rate, start + beats / working_rate, sizes, evidence, alike)
+
+    votes = polarity_votes(wave, slope, working_rate)
+    sign = 1.0 if votes.sum() >= 0 else -1.0
+    times, trusted = detect(sign)
+    # Movement votes at random, and can outvote the pulses until they have been found.
+    among_beats = votes.take((times / VOTE_SPAN).astype(np.intp), mode="clip")
+    if sign * among_beats.sum() < _OVERTURNING_VOTE * times.size:
+        times, trusted = detect(-sign)
+    return (times, trusted) if filled is x else discount_gaps(x, rate, times, trusted)

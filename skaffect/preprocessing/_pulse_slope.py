@@ -1,4 +1,4 @@
-"""From a pulse wave to its smoothed slope, the right way up."""
+"""From a pulse wave to its band-limited slope, and which way up it is."""
 
 from functools import lru_cache
 
@@ -8,83 +8,104 @@ from .._dsp.jit import Array, kernel, vector_kernel
 
 # The slope is taken at between one and two times this rate, in Hz.
 _LOWEST_WORKING_RATE = 48.0
-# The filter's half-gain frequency in Hz, and how far it reaches either way in seconds.
-_CUTOFF = 7.0
-_REACH = 0.14
+# The smoothing filter's half-gain frequency in Hz, and its reach either way in seconds.
+_CUTOFF = 5.0
+_SMOOTHING_REACH = 0.2
+# The baseline's slope is the change between the means of this many seconds before and after.
+_BASELINE_REACH = 0.7
+# Samples filtered at a time: they stay in the cache, and running sums start afresh.
+_BLOCK = 1024
 # Each stretch of this many seconds, a whole cycle of the slowest pulse, votes on polarity.
-_VOTE_SPAN = 2.0
+VOTE_SPAN = 2.0
+# Narrow peaks settle the vote for a symmetric pulse. They weigh little, as band-passing devices
+# give narrow troughs.
+_NARROW_PEAK_WEIGHT = 0.2
 
 
 @lru_cache(maxsize=64)
-def _design(rate: float) -> tuple[int, int, Array]:
-    """Return the factors to go up and down by, and one half of the differentiator's taps."""
+def _design(rate: float) -> tuple[int, int, float, Array]:
+    """Return the factors to go up and down by, the rate then, and half of the slope filter."""
     up = int(np.ceil(_LOWEST_WORKING_RATE / rate))
     down = max(int(rate / _LOWEST_WORKING_RATE), 1)
     working_rate = rate * up / down
-    lags = np.arange(1, int(_REACH * working_rate) + 1) / working_rate
+    lags = np.arange(1, int(_SMOOTHING_REACH * working_rate) + 1) / working_rate
 
     def lowpass(t: Array) -> Array:
-        return np.sinc(2 * _CUTOFF * t) * np.cos(np.pi / 2 * t / _REACH) ** 2
+        return np.sinc(2 * _CUTOFF * t) * np.cos(np.pi / 2 * t / _SMOOTHING_REACH) ** 2
 
     taps = lowpass(lags - 1e-6) - lowpass(lags + 1e-6)
-    return up, down, taps / (2 * taps @ lags)
+    return up, down, working_rate, taps / (2 * taps @ lags)
 
 
 @vector_kernel
 def _resample(x: Array, up: int, down: int, pad: int) -> Array:
     """Average blocks of `down` samples or interpolate `up` to a sample, and pad both ends."""
     n = (x.size // down - 1) * up + 1
-    y = np.empty(n + 2 * pad)
-    body = y[pad:]
+    padded = np.empty(n + 2 * pad)
+    wave = padded[pad:]
     if down > 1:
         for i in range(n):
             total = 0.0
             for k in range(down):
                 total += x[np.uint64(i * down + k)]
-            body[i] = total / down
+            wave[i] = total / down
     elif up > 1:
         last = x.size - 1
         for i in range(n):
             k, t = i // up, i % up / up
             a, b, c, d = x[max(k - 1, 0)], x[k], x[min(k + 1, last)], x[min(k + 2, last)]
             bend = (2 - t) * ((a - b) + (c - b)) + (1 + t) * ((b - c) + (d - c))
-            body[i] = b + t * (c - b) - t * (1 - t) * bend / 6
+            wave[i] = b + t * (c - b) - t * (1 - t) * bend / 6  # the cubic through all four
     else:
         for i in range(n):
-            body[i] = x[i]
+            wave[i] = x[i]
+    # A mirror image adds no false slope to the baseline.
     for k in range(1, pad + 1):
-        y[pad - k] = 2 * body[0] - body[min(k, n - 1)]
-        body[n - 1 + k] = 2 * body[n - 1] - body[max(n - 1 - k, 0)]
-    return y
+        padded[pad - k] = wave[min(k, n - 1)]
+        wave[n - 1 + k] = wave[max(n - 1 - k, 0)]
+    return padded
 
 
-@vector_kernel
-def _differentiate(padded: Array, taps: Array) -> Array:
-    """Apply the antisymmetric filter whose later half is `taps`."""
-    pad = taps.size
+@kernel
+def _differentiate(padded: Array, taps: Array, pad: int, rate: float) -> Array:
+    """Return the smoothed slope less the baseline's, which is taken over `pad` samples each way.
+
+    Both filters are finite, so an artefact of any size leaves no ringing behind.
+    """
     slope = np.empty(padded.size - 2 * pad)
-    for first in range(0, slope.size, 1024):  # in blocks that stay in the cache
-        block = slope[first : first + 1024]
-        for i in range(block.size):
-            block[i] = 0.0
-        for k in range(pad):
-            tap, later, earlier = (
-                taps[k],
-                padded[first + pad + k + 1 :],
-                padded[first + pad - k - 1 :],
-            )
+    per_second = rate / (pad * (pad + 1))
+    for first in range(0, slope.size, _BLOCK):
+        block, past = slope[first : first + _BLOCK], padded[first:]
+        present, future = past[pad:], past[2 * pad :]
+        change = 0.0
+        for k in range(1, pad + 1):
+            change += present[k] - past[pad - k]
+        block[0] = -per_second * change
+        for i in range(1, block.size):
+            change += (future[i] - present[i]) - (present[i - 1] - past[i - 1])
+            block[i] = -per_second * change
+        for k in range(taps.size):
+            tap, later, earlier = taps[k], past[pad + k + 1 :], past[pad - k - 1 :]
             for i in range(block.size):
                 block[i] += tap * (later[i] - earlier[i])
     return slope
 
 
+def pulse_slope(x: Array, rate: float) -> tuple[Array, Array, float, float]:
+    """Return finite samples at the working rate, their slope, that rate, and its start in s."""
+    up, down, working_rate, taps = _design(rate)
+    pad = int(_BASELINE_REACH * working_rate)
+    padded = _resample(x, up, down, pad)
+    slope = _differentiate(padded, taps, pad, working_rate)
+    return padded[pad:-pad], slope, working_rate, (down - 1) / 2 / rate
+
+
 @vector_kernel
 def _skewness(x: Array) -> float:
-    mean = 0.0
+    mean = second = third = 0.0
     for i in range(x.size):
         mean += x[i]
     mean /= x.size
-    second = third = 0.0
     for i in range(x.size):
         deviation = x[i] - mean
         second += deviation * deviation
@@ -93,23 +114,13 @@ def _skewness(x: Array) -> float:
 
 
 @kernel
-def _turn_upright(slope: Array, wave: Array, span: int) -> None:
-    votes = 0.0
-    for first in range(0, slope.size, span):
-        first = max(min(first, slope.size - span), 0)
-        vote = _skewness(slope[first : first + span]) + 0.2 * _skewness(wave[first : first + span])
-        if abs(vote) < np.inf:
-            votes += min(max(vote, -1.0), 1.0)
-    if votes < 0:
-        for i in range(slope.size):
-            slope[i] = -slope[i]
-
-
-def upright_slope(x: Array, rate: float) -> tuple[Array, float, float]:
-    """Return the slope of finite samples, its rate, and the time of its first sample."""
-    up, down, taps = _design(rate)
-    working_rate = rate * up / down
-    padded = _resample(x, up, down, taps.size)
-    slope = _differentiate(padded, taps)
-    _turn_upright(slope, padded[taps.size : -taps.size], int(_VOTE_SPAN * working_rate))
-    return slope, working_rate, (down - 1) / 2 / rate
+def polarity_votes(wave: Array, slope: Array, rate: float) -> Array:
+    """Return a vote from -1 (upside down) to 1 for each `VOTE_SPAN`: pulses rise fast, fall slow."""
+    span = VOTE_SPAN * rate
+    votes = np.empty(int(slope.size / span) + 1)
+    for k in range(votes.size):
+        stop = min(int((k + 1) * span), slope.size)
+        start = max(stop - int(span), 0)
+        vote = _skewness(slope[start:stop]) + _NARROW_PEAK_WEIGHT * _skewness(wave[start:stop])
+        votes[k] = min(max(vote, -1.0), 1.0) if abs(vote) < np.inf else 0.0
+    return votes
