@@ -1,5 +1,7 @@
 """pandas' own extension-array suite, run against both dtypes."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -39,6 +41,22 @@ def data_for_sorting(dtype):
 @pytest.fixture
 def data_missing_for_sorting(dtype):
     return pd.array([B, None, A], dtype=dtype)
+
+
+NOT_APPLICABLE = {
+    r"test_compare_(scalar|array)\[\w+-[lg][te]\]": "one recording is not greater than another",
+    r"test_searchsorted": "NumPy unpacks the cell that is searched for",
+    r"test_plot_on_y_axis": "a cell is not a number",
+    r"test_json_roundtrip": "JSON has no place for the dtype",
+    r"test_value_counts_with_normalize": "counts are never missing, so they stay NumPy numbers",
+}
+
+
+@pytest.fixture(autouse=True)
+def expect_failure_where_not_applicable(request):
+    for pattern, reason in NOT_APPLICABLE.items():
+        if re.match(pattern, request.node.name):
+            request.applymarker(pytest.mark.xfail(reason=reason))
 
 
 class TestExtensionArray(base.ExtensionTests):

@@ -59,7 +59,8 @@ class FrameStep(TransformerMixin, BaseEstimator):
 
     def _select(self, dtypes: Dtypes) -> list[Any]:
         columns = getattr(self, "columns", None)
-        return select_columns(dtypes, columns, self._accepts, type(self).__name__, self._wanted)
+        accepted = [name for name, dtype in dtypes.items() if self._accepts(dtype)]
+        return select_columns(dtypes, columns, accepted, type(self).__name__, self._wanted)
 
     def _fit(self, frame: pd.DataFrame, y: Any) -> None:
         """Check the parameters against `columns_`, and learn what there is to learn."""

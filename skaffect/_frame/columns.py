@@ -1,6 +1,6 @@
 """Find columns by name or kind, and check them against those seen in ``fit``."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import pandas as pd
@@ -54,13 +54,14 @@ def describe(dtypes: Dtypes) -> str:
 
 
 def select_columns(
-    dtypes: Dtypes, columns: Any, accepts: Callable[[Any], bool], step: str, wanted: str
+    dtypes: Dtypes, columns: Any, accepted: Collection[Any], step: str, wanted: str
 ) -> list[Any]:
     """Return, in the frame's order, the columns that `columns` means; None is all accepted.
 
     Each item is a column's name if there is such a column, and otherwise a kind. `wanted`
-    says in words what `accepts` lets through.
+    says in words which columns are `accepted`.
     """
+    accepted = set(accepted)
     chosen: set[Any] = set()
     for item in [None] if columns is None else [columns] if isinstance(columns, str) else columns:
         if item is None:
@@ -69,7 +70,7 @@ def select_columns(
             named = [item]
         else:
             named = [name for name in dtypes if kind_of(dtypes[name]) == str(item).lower()]
-        usable = [name for name in named if accepts(dtypes[name])]
+        usable = [name for name in named if name in accepted]
         if not usable:
             called = "" if item is None else f" with the name or kind {item!r}"
             raise ValueError(

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from pandas.api.extensions import ExtensionArray, ExtensionDtype
+from pandas.api.extensions import ExtensionArray, ExtensionDtype, no_default
 from pandas.api.indexers import check_array_indexer
 from pandas.api.types import is_integer, is_list_like, is_scalar, pandas_dtype
 
@@ -269,6 +269,15 @@ class RaggedArray(ExtensionArray):
                 "np.asarray(cell) for one row's values."
             )
         return np.fromiter(self, dtype=object, count=len(self))
+
+    def to_numpy(self, dtype: Any = None, copy: bool = False, na_value: Any = no_default) -> Array:
+        # The result is always new, so it stays writable even where the column is not.
+        return ExtensionArray.to_numpy(self.copy(), dtype, copy, na_value)
+
+    def shift(self, periods: int = 1, fill_value: Any = None) -> Self:
+        source = np.arange(len(self)) - periods
+        source[(source < 0) | (source >= len(self))] = -1
+        return self.take(source, allow_fill=True, fill_value=fill_value)
 
     @property
     def nbytes(self) -> int:

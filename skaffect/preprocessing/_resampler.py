@@ -10,7 +10,7 @@ from .._dsp.fir import resample
 from .._dsp.gaps import across_gaps
 from .._dsp.jit import Array
 from .._frame.base import POSITIVE, RowFunction, SignalStep
-from .._frame.columns import Dtypes, select_columns
+from .._frame.columns import Dtypes, is_signal, select_columns
 from .._frame.signal import SignalDtype, check_rate
 
 MAX_RATIO = 100_000
@@ -63,9 +63,10 @@ class Resampler(SignalStep):
         targets: Any = self.target
         if not isinstance(targets, Mapping):
             targets = dict.fromkeys(allowed, targets)
+        signals = [name for name, dtype in dtypes.items() if is_signal(dtype)]
         rates = {}
         for key in sorted(targets, key=lambda key: key in dtypes):  # a name overrides a kind
-            for name in select_columns(dtypes, [key], self._accepts, "Resampler", self._wanted):
+            for name in select_columns(dtypes, [key], signals, "Resampler", self._wanted):
                 rates[name] = check_rate(targets[key], f"the target rate of {name!r}")
         self.rates_ = {name: rates[name] for name in allowed if name in rates}
         if not self.rates_:

@@ -69,8 +69,8 @@ class Winsorizer(SignalStep):
     def _select(self, dtypes: Dtypes) -> list[Any]:
         if self.scope == "row" or (self.columns is None and any(map(is_signal, dtypes.values()))):
             return super()._select(dtypes)
-        wanted = "a signal or number column"
-        return select_columns(dtypes, self.columns, is_poolable, "Winsorizer", wanted)
+        poolable = [name for name, dtype in dtypes.items() if is_poolable(dtype)]
+        return select_columns(dtypes, self.columns, poolable, "Winsorizer", "signals or numbers")
 
     def _limits(self, values: Any, rows: Any) -> Array:
         pooled = pool(values, rows) if is_signal(values.dtype) else finite(values[rows])

@@ -1,0 +1,174 @@
+"""The base class of feature steps, which supply only groups of features."""
+
+from collections.abc import Callable, Iterable, Mapping
+from difflib import get_close_matches
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .._dsp.gaps import count_missing
+from .._dsp.jit import Array
+from .._frame.base import NAMES, FrameStep
+from .._frame.columns import Dtypes, describe, select_columns
+from .._frame.threads import map_chunks
+from .._sklearn_compat import StrOptions
+from ._sources import Row, Source, find_sources, iterate_rows
+
+MIN_COVERAGE = 0.75  # of a row's samples, by default
+
+
+class Group(NamedTuple):
+    """Features that are computed together.
+
+    `compute` returns one value per name, or None where the row supports none. A name of None
+    is a value that nobody asked for.
+    """
+
+    names: tuple[str | None, ...]
+    compute: Callable[[Row], Any]
+
+
+def keep_only(groups: Iterable[Group], wanted: Callable[[str], bool]) -> list[Group]:
+    """Return the groups that have a wanted feature, without the names of the others."""
+    masked = (
+        Group(tuple(name if name and wanted(name) else None for name in group.names), group.compute)
+        for group in groups
+    )
+    return [group for group in masked if any(group.names)]
+
+
+# A row's samples, the finite ones among them, and their rate.
+Covered = tuple[Array, Array, float]
+
+
+def covered(x: Array, rate: float, min_coverage: float) -> Covered | None:
+    """Return a row with its finite samples; None unless they are two, and `min_coverage` of all."""
+    missing = count_missing(x)
+    if len(x) - missing < max(min_coverage * len(x), 2):
+        return None
+    return x, x[np.isfinite(x)] if missing else x, rate
+
+
+def band_edges(bands: Mapping[str, Any], step: str) -> Array:
+    """Return the bands as rows of (low, high), or raise if one is not such a pair."""
+    for name, band in bands.items():
+        if np.shape(band) != (2,) or not 0 <= band[0] < band[1] < np.inf:
+            raise ValueError(
+                f"{step} expected the band {name!r} as (low, high) in Hz, with 0 <= low < high; "
+                f"got {band!r}."
+            )
+    return np.array(list(bands.values()), float).reshape(-1, 2)
+
+
+class FeatureStep(FrameStep):
+    """A step that turns each row's signals into floats named ``<column>_<feature>``."""
+
+    features: Any
+    columns: Any
+    remainder: str
+    n_jobs: int | None
+
+    _parameter_constraints: ClassVar = {
+        **FrameStep._parameter_constraints,
+        "features": NAMES,
+        "remainder": [StrOptions({"drop", "passthrough"})],
+    }
+    # Whether tonic and phasic columns belong to their EDA, or are signals like any other.
+    _attaches_parts: ClassVar[bool] = False
+
+    def _takes(self, source: Source) -> bool:
+        return source.signal is not None
+
+    def _groups(self, source: Source) -> list[Group]:
+        """Return all features of `source`, or raise if the parameters do not suit it."""
+        raise NotImplementedError
+
+    def _wanted_features(self) -> list[str] | None:
+        if self.features is None:
+            return None
+        return [self.features] if isinstance(self.features, str) else list(self.features)
+
+    def _chosen_groups(self, source: Source) -> list[Group]:
+        wanted, groups = self._wanted_features(), self._groups(source)
+        if wanted is None:
+            return groups
+        return keep_only(groups, lambda name: name in wanted or f"{source.prefix}_{name}" in wanted)
+
+    def _select(self, dtypes: Dtypes) -> list[Any]:
+        sources = find_sources(dtypes, self._attaches_parts)
+        asked = [self.columns] if isinstance(self.columns, str) else self.columns
+        if asked is not None:
+            beats_only = {s.prefix: s.beats for s in sources.values() if s.signal is None}
+            asked = [item if item in dtypes else beats_only.get(item, item) for item in asked]
+        taken = [name for name, source in sources.items() if self._takes(source)]
+        names = select_columns(dtypes, asked, taken, type(self).__name__, self._wanted)
+        self._sources = list(dict.fromkeys(sources[name] for name in names))
+        return [name for source in self._sources for name in source.columns]
+
+    def _fit(self, frame: pd.DataFrame, y: Any) -> None:
+        step, wanted = type(self).__name__, self._wanted_features()
+        self._feature_names: list[str] = []
+        known: dict[str, None] = {}
+        for source in self._sources:
+            names = [name for group in self._groups(source) for name in group.names if name]
+            full = {name: f"{source.prefix}_{name}" for name in names}
+            known |= dict.fromkeys(names)
+            full |= {name: name for name in full.values()} if wanted else {}
+            chosen = [full[name] for name in (names if wanted is None else wanted) if name in full]
+            self._feature_names += dict.fromkeys(chosen)
+        for name in wanted or ():
+            if name not in known and name not in self._feature_names:
+                close = get_close_matches(str(name).lower(), known, 1)
+                hint = f" Did you mean {close[0]!r}?" if close else ""
+                raise ValueError(f"{step} has no feature {name!r}.{hint} It has {list(known)}.")
+        if not self._feature_names:
+            used = {name: self.dtypes_[name] for name in self.columns_}
+            raise ValueError(f"{step} has no features to give for {describe(used)}.")
+        names_out = pd.Index(self._names_out())
+        if names_out.has_duplicates:
+            raise ValueError(
+                f"{step} would name two columns {names_out[names_out.duplicated()][0]!r}. "
+                "Rename one of the input's columns."
+            )
+
+    def _passed_columns(self) -> list[Any]:
+        passes = self.remainder == "passthrough"
+        return [name for name in self.dtypes_ if passes and name not in self.columns_]
+
+    def _names_out(self) -> list[Any]:
+        return [*self._feature_names, *self._passed_columns()]
+
+    def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
+        arrays = {name: frame[name].array for name in self.columns_}
+        places: dict[str, int] = {}
+        plan, width = [], 0
+        for source in self._sources:
+            slots = []
+            for names, compute in self._chosen_groups(source):
+                slots.append((slice(width, width + len(names)), compute))
+                places |= {f"{source.prefix}_{n}": width + i for i, n in enumerate(names) if n}
+                width += len(names)
+            if slots:
+                plan.append((source, slots))
+        table = np.full((len(frame), width), np.nan)
+
+        def work(rows: slice) -> None:
+            with np.errstate(all="ignore"):
+                for source, slots in plan:
+                    for out, row in zip(
+                        table[rows], iterate_rows(source, arrays, rows), strict=True
+                    ):
+                        for place, compute in slots:
+                            if (values := compute(row)) is not None:
+                                out[place] = values
+
+        map_chunks(work, len(frame), self.n_jobs)
+        table = table[:, [places[name] for name in self._feature_names]]
+        table[np.isinf(table)] = np.nan
+        result = pd.DataFrame(table, frame.index, self._feature_names, copy=False)
+        passed = self._passed_columns()
+        return pd.concat([result, frame[passed]], axis=1) if passed else result
+
+    def _to_array(self, result: pd.DataFrame, ndim: int) -> Array:
+        return result[self._feature_names].to_numpy(copy=True)

@@ -1,0 +1,162 @@
+"""Electrodermal activity."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+
+from .._dsp.jit import Array, kernel
+from .._dsp.statistics import block_means
+from .._frame.base import FRACTION, NOT_NEGATIVE, POSITIVE
+from ..preprocessing._eda_decomposer import check_eda_rate, on_skin
+from ..preprocessing._eda_tonic import DEFAULT_CUTOFF, tonic_part
+from ._band_power import check_nyquist, resolved_powers, spectrum_of
+from ._base import MIN_COVERAGE, Covered, FeatureStep, Group, covered, keep_only
+from ._scr import SUMMARY, find_responses, summarise_responses
+from ._sources import Row, Source
+from ._statistical import statistic_groups
+
+# "sympathetic" is the band of Posada-Quintero et al. (2016), doi:10.1007/s10439-016-1606-6.
+BANDS = {"slow": (0.0, 0.05), "sympathetic": (0.045, 0.25), "fast": (0.05, 1.5)}
+_WORKING_RATE = 16.0
+_SEGMENT_S = 128.0
+_SHORTEST_ROW_S = 4.0  # for anything but the plain statistics
+_TONIC = {f"tonic_{name}" for name in ("mean", "std", "range", "slope")}
+_PHASIC = {f"phasic_{name}" for name in ("mean", "std", "max", "range", "skewness")}
+
+
+@kernel
+def _phasic_activity(values: Array, rate: float) -> tuple[float, float]:
+    """Return the area above zero, in µS s, and the zero crossings, both per minute."""
+    area, crossings, side = 0.0, 0, 0.0
+    for value in values:
+        area += max(value, 0.0)
+        if abs(value) > 1e-9:
+            crossings += value * side < 0
+            side = value
+    return 60 * area / values.size, 60 * crossings * rate / values.size
+
+
+class EDAFeatures(FeatureStep):
+    """Level, tonic and phasic statistics, band powers and responses of skin conductance, in µS.
+
+    The tonic and phasic parts are those of `EDADecomposer` where it came before, and otherwise
+    those of its default. Responses are found from trough to peak in the smoothed signal itself.
+    Samples that read zero, and the ramp after them, count as a gap. ``docs/features.md``
+    defines every feature.
+
+    Parameters
+    ----------
+    features : list of str, optional
+        Compute only these, such as ``["tonic_mean", "scr_count"]``.
+    threshold : float, default=0.01
+        The least amplitude of a response, in µS (in the signal's unit, if that is arbitrary).
+    smoothing : float, default=0.25
+        Standard deviation, in seconds, of the Gaussian that comes before the threshold.
+    bands : dict, optional
+        ``{name: (low, high)}`` in Hz. By default ``slow`` (0, 0.05), ``sympathetic``
+        (0.045, 0.25) and, from 3 Hz, ``fast`` (0.05, 1.5).
+    min_coverage : float, default=0.75
+        The share of a row's samples that must be present, or its features are NaN.
+    columns : str or list of str, optional
+        Names of the columns to read; by default all EDA.
+    remainder : {"drop", "passthrough"}, default="drop"
+        What becomes of the other columns.
+    rate : float, optional
+        Samples per second, for plain arrays only.
+    n_jobs : int, optional
+        Threads that share the rows.
+    """
+
+    _parameter_constraints: ClassVar = {
+        **FeatureStep._parameter_constraints,
+        "threshold": [POSITIVE],
+        "smoothing": [NOT_NEGATIVE],
+        "bands": [Mapping, None],
+        "min_coverage": [FRACTION],
+    }
+    _wanted = "an EDA column"
+    _attaches_parts = True
+
+    def __init__(
+        self,
+        features: Any = None,
+        *,
+        threshold: float = 0.01,
+        smoothing: float = 0.25,
+        bands: Mapping[str, tuple[float, float]] | None = None,
+        min_coverage: float = MIN_COVERAGE,
+        columns: Any = None,
+        remainder: str = "drop",
+        rate: float | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.features = features
+        self.threshold = threshold
+        self.smoothing = smoothing
+        self.bands = bands
+        self.min_coverage = min_coverage
+        self.columns = columns
+        self.remainder = remainder
+        self.rate = rate
+        self.n_jobs = n_jobs
+
+    def _takes(self, source: Source) -> bool:
+        return source.kind == "eda"
+
+    def _array_kind(self) -> str:
+        return "eda"
+
+    def _skin(self, row: Row) -> Covered | None:
+        return covered(on_skin(row.samples, row.dtype), row.dtype.rate, self.min_coverage)
+
+    def _working(self, row: Row) -> Covered | None:
+        """Return the row at the lowest rate that shows a response well."""
+        found = row.shared(self._skin)
+        if found is None or len(found[1]) < _SHORTEST_ROW_S * found[2]:
+            return None
+        size = int(found[2] / _WORKING_RATE)
+        return covered(block_means(found[0], size), found[2] / size, 0) if size > 1 else found
+
+    def _parts(self, row: Row) -> list[Covered | None]:
+        if (found := row.shared(self._working)) is None:
+            return [None, None]
+        if row.parts:
+            return [covered(x, rate, self.min_coverage) for x, rate in row.parts]
+        x, _, rate = found
+        phasic = x - tonic_part(x, rate, "highpass", DEFAULT_CUTOFF)
+        return [covered(x - phasic, rate, 0), covered(phasic, rate, 0)]
+
+    def _activity(self, row: Row) -> Any:
+        phasic = row.shared(self._parts)[1]
+        return phasic and _phasic_activity(*phasic[1:])
+
+    def _responses(self, row: Row) -> Any:
+        if (found := row.shared(self._working)) is None:
+            return None
+        x, values, rate = found
+        responses = find_responses(x, rate, float(self.threshold), self.smoothing)
+        return summarise_responses(responses, len(values) / rate / 60)
+
+    def _groups(self, source: Source) -> list[Group]:
+        check_eda_rate(source.signal, source.dtype)
+        fitting = {name: band for name, band in BANDS.items() if band[1] <= source.dtype.rate / 2}
+        bands = fitting if self.bands is None else self.bands
+        edges = check_nyquist(bands, source, "EDAFeatures")
+        # Block means would hide a band above half the working rate.
+        read = self._working if np.all(edges <= _WORKING_RATE / 8) else self._skin
+
+        def powers(row: Row) -> Any:
+            spectrum = spectrum_of(row.shared(read), _SEGMENT_S)
+            seconds = min(len(row.samples) / row.dtype.rate, _SEGMENT_S)
+            return spectrum and resolved_powers(spectrum, edges, seconds)
+
+        tonic = statistic_groups(lambda row: row.shared(self._parts)[0], "tonic_")
+        phasic = statistic_groups(lambda row: row.shared(self._parts)[1], "phasic_")
+        return [
+            *statistic_groups(self._skin),
+            *keep_only(tonic + phasic, (_TONIC | _PHASIC).__contains__),
+            Group(("phasic_area", "phasic_zero_crossings"), self._activity),
+            Group(tuple(f"{name}_power" for name in bands), powers),
+            Group(SUMMARY, self._responses),
+        ]

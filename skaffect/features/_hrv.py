@@ -1,0 +1,197 @@
+"""Heart-rate variability."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from .._dsp.jit import Array
+from .._dsp.spectrum import band_powers, lomb_scargle, welch
+from .._frame.base import FRACTION, POSITIVE
+from .._sklearn_compat import StrOptions
+from ..preprocessing._beat_detector import LOWEST_RATES
+from . import _hrv_measures as measures
+from ._base import FeatureStep, Group, band_edges
+from ._sources import Row, Source, beats_of, check_beats
+
+BANDS = {"vlf": (0.0033, 0.04), "lf": (0.04, 0.15), "hf": (0.15, 0.4)}
+_RATE_COVERAGE_SHARE = 0.25  # of min_coverage: a mean needs far fewer beats than a spread
+_SHORTEST_ROW_S = 9.5  # ten seconds, less what rounding takes
+_FEWEST_FOR_HISTOGRAM = 20
+_LONGEST_NEEDED_S = 270.0  # the Task Force reads every band from a five-minute recording
+
+
+class _Normal(NamedTuple):
+    """A row's normal intervals."""
+
+    intervals: Array
+    ends: Array
+    follows: Array
+    ordered: Array
+    duration: float
+    coverage: float
+
+
+def normal_of(row: Row) -> _Normal:
+    times, ends_normal, duration = beats_of(row)
+    intervals, ends, follows = measures.normal_intervals(times, ends_normal)
+    coverage = intervals.sum() / (1000 * duration) if len(intervals) else 0.0
+    return _Normal(intervals, ends, follows, np.sort(intervals), duration, coverage)
+
+
+class HRVFeatures(FeatureStep):
+    """Heart rate and its variability, from beats columns, or from ECG and PPG without one.
+
+    Only normal intervals count, and a successive difference never spans a rejected beat.
+    Variability needs a row of 10 s, and a band two cycles of its lower edge (``lf`` 50 s,
+    ``vlf`` 270 s). ``docs/features.md`` defines every feature.
+
+    Parameters
+    ----------
+    features : list of str, optional
+        Compute only these, such as ``["mean_nn", "rmssd", "lf_hf"]``.
+    min_coverage : float, default=0.6
+        The share of a row that normal intervals must fill, or variability is NaN. ``mean_nn``,
+        ``median_nn`` and ``mean_hr`` need a quarter of that.
+    spectrum : {"welch", "lomb"}, default="welch"
+        Welch's method on a 4 Hz cubic spline of the intervals, or Lomb-Scargle on the intervals.
+    bands : dict, optional
+        Edges in Hz, which replace or add to ``vlf`` (0.0033, 0.04), ``lf`` (0.04, 0.15) and
+        ``hf`` (0.15, 0.4). Each gives ``<band>_power`` in ms².
+    segment : float, default=300
+        The most seconds in one periodogram; longer rows average several. For the ultra-low
+        band of a whole day, pass ``bands={"ulf": (0, 0.0033)}, segment=86400``.
+    columns : str or list of str, optional
+        Names or kinds of the columns to read.
+    remainder : {"drop", "passthrough"}, default="drop"
+        What becomes of the other columns.
+    rate : float, optional
+        Samples per second, for plain arrays only.
+    kind : {"ecg", "ppg"}, default="ecg"
+        What a plain array holds.
+    n_jobs : int, optional
+        Threads that share the rows.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skaffect import signal_frame
+    >>> from skaffect.features import HRVFeatures
+    >>> X = signal_frame({}, {}, beats={"rr": np.cumsum([0] + [0.78, 0.82] * 30)})
+    >>> HRVFeatures(["mean_nn", "rmssd"]).fit_transform(X).iloc[0].round().to_dict()
+    {'rr_mean_nn': 800.0, 'rr_rmssd': 40.0}
+    """
+
+    _parameter_constraints: ClassVar = {
+        **FeatureStep._parameter_constraints,
+        "min_coverage": [FRACTION],
+        "spectrum": [StrOptions({"welch", "lomb"})],
+        "bands": [Mapping, None],
+        "segment": [POSITIVE],
+        "kind": [StrOptions(set(LOWEST_RATES))],
+    }
+    _wanted = "an ECG, PPG or beats column"
+
+    def __init__(
+        self,
+        features: Any = None,
+        *,
+        min_coverage: float = 0.6,
+        spectrum: str = "welch",
+        bands: Mapping[str, tuple[float, float]] | None = None,
+        segment: float = 300,
+        columns: Any = None,
+        remainder: str = "drop",
+        rate: float | None = None,
+        kind: str = "ecg",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.features = features
+        self.min_coverage = min_coverage
+        self.spectrum = spectrum
+        self.bands = bands
+        self.segment = segment
+        self.columns = columns
+        self.remainder = remainder
+        self.rate = rate
+        self.kind = kind
+        self.n_jobs = n_jobs
+
+    def _takes(self, source: Source) -> bool:
+        return source.has_beats
+
+    def _array_kind(self) -> str:
+        return self.kind
+
+    def _groups(self, source: Source) -> list[Group]:
+        check_beats(source)
+
+        def rate(row: Row) -> Any:
+            nn = row.shared(normal_of)
+            if len(nn.ordered) < 2 or nn.coverage < _RATE_COVERAGE_SHARE * self.min_coverage:
+                return None
+            return measures.rate_measures(nn.ordered)
+
+        def pairs(nn: _Normal) -> Any:
+            enough = np.count_nonzero(nn.follows) >= max(len(nn.intervals) / 4, 2)
+            return measures.pair_measures(nn.intervals, nn.follows) if enough else None
+
+        def long_term(nn: _Normal) -> Any:
+            return measures.long_term_measures(
+                nn.intervals, nn.ends, nn.duration, self.min_coverage
+            )
+
+        return [
+            Group(measures.RATE, rate),
+            self._variability(measures.SPREAD, lambda nn: measures.spread_measures(nn.ordered)),
+            self._variability(measures.SUCCESSIVE + measures.POINCARE, pairs),
+            self._spectral_group(),
+            self._variability(
+                measures.GEOMETRIC,
+                lambda nn: measures.geometric_measures(nn.ordered),
+                _FEWEST_FOR_HISTOGRAM,
+            ),
+            self._variability(measures.LONG_TERM, long_term),
+        ]
+
+    def _variability(
+        self, names: tuple[str, ...], measure: Callable[[_Normal], Any], fewest: int = 4
+    ) -> Group:
+        def compute(row: Row) -> Any:
+            nn = row.shared(normal_of)
+            supported = nn.duration >= _SHORTEST_ROW_S and nn.coverage >= self.min_coverage
+            return measure(nn) if supported and len(nn.intervals) >= fewest else None
+
+        return Group(names, compute)
+
+    def _spectral_group(self) -> Group:
+        bands = {**BANDS, **(self.bands or {})}
+        edges = band_edges(bands, "HRVFeatures")
+        highest = edges.max()
+        if highest > measures.TACHOGRAM_RATE / 2:
+            raise ValueError(f"HRVFeatures expected bands up to 2 Hz, got one to {highest:g} Hz.")
+        needed = [
+            max(min(2 / low, _LONGEST_NEEDED_S) if low else 0, 1 / (high - low))
+            for low, high in edges.tolist()
+        ]
+        edges = np.vstack([edges, (0, highest)])
+        lf, hf = list(bands).index("lf"), list(bands).index("hf")
+
+        def measure(nn: _Normal) -> list[float]:
+            if self.spectrum == "welch":
+                series = measures.tachogram(nn.intervals, nn.ends)
+                spectrum = welch(series, measures.TACHOGRAM_RATE, self.segment)
+            else:
+                period = nn.intervals.mean() / 1000
+                spectrum = lomb_scargle(nn.ends, nn.intervals, period, highest, self.segment)
+            power, peak = band_powers(*spectrum, edges)
+            for band, seconds in enumerate(needed):
+                if min(nn.duration, self.segment) < seconds - 0.01:
+                    power[band] = peak[band] = np.nan
+            low, high = power[lf], power[hf]
+            shares = 100 * low / (low + high), 100 * high / (low + high)
+            return [*power.tolist(), low / high, *shares, peak[lf], peak[hf]]
+
+        powers = (f"{name}_power" for name in [*bands, "total"])
+        names = (*powers, "lf_hf", "lf_nu", "hf_nu", "lf_peak", "hf_peak")
+        return self._variability(names, measure)

@@ -1,0 +1,121 @@
+"""The right features for every column, by its kind."""
+
+from typing import Any, ClassVar
+
+from .._frame.ragged import read_only
+from ._band_power import BandPower
+from ._base import FeatureStep, Group
+from ._eda import EDAFeatures
+from ._hrv import HRVFeatures
+from ._pulse_shape import PULSE_SHAPE_FEATURES, pulse_shape
+from ._quality import SignalQuality
+from ._respiration import RespirationFeatures
+from ._sources import Row, Source, beats_of
+from ._statistical import StatisticalFeatures
+
+_TEMPERATURE = ["mean", "std", "min", "max", "range", "slope"]
+_OSCILLATION = ["std", "range", "iqr", "skewness", "kurtosis", "mean_abs_slope"]
+_MOVEMENT_BANDS = {"movement": (0.3, 3.5)}
+
+
+def _pulse_shape(row: Row) -> Any:
+    times, ends_normal, _ = beats_of(row)
+    inside = times.searchsorted(len(row.samples) / row.dtype.rate)
+    return pulse_shape(row.samples, row.dtype.rate, read_only(times[:inside]), ends_normal[:inside])
+
+
+class PhysioFeatures(FeatureStep):
+    """Apply the right features to every signal and beats column, by its kind.
+
+    ==========  ==================================================================
+    ecg, beats  `HRVFeatures`
+    ppg         `HRVFeatures` and pulse shape
+    eda         `EDAFeatures`
+    resp        `RespirationFeatures`
+    temp        level, spread and slope
+    eeg, emg    spread, shape and `BandPower`
+    acc         `StatisticalFeatures`; power at 0.3-3.5 Hz and the spectrum's centre
+    eog, other  `StatisticalFeatures`
+    ==========  ==================================================================
+
+    Parameters
+    ----------
+    features : list of str, optional
+        Compute only these: ``"rmssd"`` for every column that has it, ``"ecg_rmssd"`` for one.
+    hrv, eda : HRVFeatures and EDAFeatures, optional
+        To change their settings, or tune them as ``physiofeatures__eda__threshold``.
+    quality : bool, default=False
+        Add the features of `SignalQuality`.
+    columns : str or list of str, optional
+        Names or kinds of the columns to read.
+    remainder : {"drop", "passthrough"}, default="drop"
+        What becomes of the other columns.
+    n_jobs : int, optional
+        Threads that share the rows.
+
+    Examples
+    --------
+    >>> from skaffect.datasets import make_affect_study
+    >>> from skaffect.features import PhysioFeatures
+    >>> X, y = make_affect_study(n_subjects=1, random_state=0, return_X_y=True)
+    >>> PhysioFeatures(["rmssd", "scr_count"]).fit_transform(X).columns.tolist()
+    ['ecg_rmssd', 'ppg_rmssd', 'eda_scr_count']
+    """
+
+    _parameter_constraints: ClassVar = {
+        **FeatureStep._parameter_constraints,
+        "hrv": [HRVFeatures, None],
+        "eda": [EDAFeatures, None],
+        "quality": ["boolean"],
+    }
+    _wanted = "a signal or beats column"
+    _attaches_parts = True
+
+    def __init__(
+        self,
+        features: Any = None,
+        *,
+        hrv: HRVFeatures | None = None,
+        eda: EDAFeatures | None = None,
+        quality: bool = False,
+        columns: Any = None,
+        remainder: str = "drop",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.features = features
+        self.hrv = hrv
+        self.eda = eda
+        self.quality = quality
+        self.columns = columns
+        self.remainder = remainder
+        self.n_jobs = n_jobs
+
+    def _takes(self, source: Source) -> bool:
+        return True
+
+    def _steps(self, source: Source) -> list[FeatureStep]:
+        if source.has_beats:
+            return [self.hrv or HRVFeatures()]
+        match source.kind:
+            case "eda":
+                return [self.eda or EDAFeatures()]
+            case "resp":
+                return [RespirationFeatures()]
+            case "temp":
+                return [StatisticalFeatures(_TEMPERATURE)]
+            case "eeg" | "emg":
+                return [StatisticalFeatures(_OSCILLATION), BandPower()]
+            case "acc" if source.dtype.rate >= 2 * _MOVEMENT_BANDS["movement"][1]:
+                return [StatisticalFeatures(), BandPower(_MOVEMENT_BANDS, segment=8)]
+        return [StatisticalFeatures()]
+
+    def _fit(self, frame: Any, y: Any) -> None:
+        for step in filter(None, (self.hrv, self.eda)):
+            step._validate_params()
+        super()._fit(frame, y)
+
+    def _groups(self, source: Source) -> list[Group]:
+        groups = [group for step in self._steps(source) for group in step._chosen_groups(source)]
+        if source.kind == "ppg":
+            groups.append(Group(PULSE_SHAPE_FEATURES, _pulse_shape))
+        return groups + (SignalQuality()._groups(source) if self.quality else [])

@@ -1,0 +1,131 @@
+"""How far a row can be trusted."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from .._dsp.jit import Array, kernel
+from .._frame.kinds import has_physical_unit
+from ._base import FeatureStep, Group
+from ._hrv import normal_of
+from ._sources import Row, Source, check_beats
+
+# Seconds of equal samples that a live sensor never gives. Slow, coarse signals can rest for good.
+_FLAT_S = {"ecg": 1.0, "ppg": 1.0, "eeg": 1.0, "emg": 1.0, "eog": 1.0, "resp": 5.0, "eda": 10.0}
+# Seconds of equal samples at a row's extreme that a natural peak never gives.
+_CLIPPED_S = {"ecg": 0.01, "ppg": 0.06, "eeg": 0.01, "emg": 0.002, "eog": 0.02, "resp": 0.3}
+# What a sensor reads on skin, in µS and °C.
+_ON_SKIN = {"eda": (0.02, 100.0), "temp": (25.0, 42.0)}
+
+
+@kernel
+def fault_shares(
+    x: Array, flat_run: float, clipped_run: float, lowest: float, highest: float
+) -> tuple[float, float, float, float, float]:
+    """Return the shares of samples that are missing, flat, clipped, out of range, and none."""
+    low, high = np.inf, -np.inf
+    for value in x:
+        if np.isfinite(value):
+            low, high = min(low, value), max(high, value)
+    missing = flat = clipped = outside = good = 0
+    begin = 0
+    for end in range(1, x.size + 1):
+        if end < x.size and x[end] == x[begin]:
+            continue
+        value, run, begin = x[begin], end - begin, end
+        if not np.isfinite(value):
+            missing += run
+            continue
+        is_flat = run >= flat_run
+        is_clipped = run >= clipped_run and low < high and value in (low, high)
+        is_outside = not lowest <= value <= highest
+        flat += run * is_flat
+        clipped += run * is_clipped
+        outside += run * is_outside
+        good += run * (not (is_flat or is_clipped or is_outside))
+    return missing / x.size, flat / x.size, clipped / x.size, outside / x.size, good / x.size
+
+
+class SignalQuality(FeatureStep):
+    """The shares of each row that are missing, flat, clipped, off the wrist, and usable.
+
+    Every signal has ``missing_fraction`` and ``quality``, the share with none of the faults.
+    Where they apply to its kind, it also has ``flat_fraction``, ``clipped_fraction``,
+    ``off_wrist_fraction`` (EDA outside 0.02-100 µS; temperature outside 25-42 °C) and
+    ``beat_coverage``, the share in normal intervals, which also caps ``quality``. An empty row
+    is all missing. Put `Windower` before it to see when the faults are.
+
+    Parameters
+    ----------
+    features : list of str, optional
+        Compute only these.
+    columns : str or list of str, optional
+        Names or kinds of the columns to read; by default every signal and beats column.
+    remainder : {"drop", "passthrough"}, default="drop"
+        What becomes of the other columns.
+    rate : float, optional
+        Samples per second, for plain arrays only.
+    kind : str, default="other"
+        What a plain array holds.
+    n_jobs : int, optional
+        Threads that share the rows.
+    """
+
+    _parameter_constraints: ClassVar = {**FeatureStep._parameter_constraints, "kind": [str]}
+    _wanted = "a signal or beats column"
+    _attaches_parts = True
+
+    def __init__(
+        self,
+        features: Any = None,
+        *,
+        columns: Any = None,
+        remainder: str = "drop",
+        rate: float | None = None,
+        kind: str = "other",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.features = features
+        self.columns = columns
+        self.remainder = remainder
+        self.rate = rate
+        self.kind = kind
+        self.n_jobs = n_jobs
+
+    def _takes(self, source: Source) -> bool:
+        return True
+
+    def _array_kind(self) -> str:
+        return self.kind
+
+    def _groups(self, source: Source) -> list[Group]:
+        def coverage(row: Row) -> float:
+            return row.shared(normal_of).coverage if source.has_beats else 1.0
+
+        if source.has_beats:
+            check_beats(source)
+        beats = [Group(("beat_coverage",), coverage)] if source.has_beats else []
+        if source.signal is None:
+            return [*beats, Group(("quality",), coverage)]
+
+        kind, rate = source.kind, source.dtype.rate
+        knows_skin = kind in _ON_SKIN and has_physical_unit(kind, source.dtype.unit)
+        limits = _ON_SKIN[kind] if knows_skin else (-np.inf, np.inf)
+        runs = [max(table.get(kind, np.inf) * rate, 3.0) for table in (_FLAT_S, _CLIPPED_S)]
+
+        def shares(row: Row) -> tuple[float, ...]:
+            return (
+                fault_shares(row.samples, *runs, *limits) if len(row.samples) else (1, 0, 0, 0, 0)
+            )
+
+        names = (
+            "missing_fraction",
+            "flat_fraction" if kind in _FLAT_S else None,
+            "clipped_fraction" if kind in _CLIPPED_S else None,
+            "off_wrist_fraction" if knows_skin else None,
+        )
+        return [
+            Group(names, lambda row: row.shared(shares)[:4]),
+            *beats,
+            Group(("quality",), lambda row: min(row.shared(shares)[4], coverage(row))),
+        ]

@@ -1,0 +1,112 @@
+"""Skin conductance responses, from trough to peak."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from .._dsp.fir import convolve
+from .._dsp.gaps import bridged
+from .._dsp.jit import Array, kernel
+
+SUMMARY = (
+    *("scr_count", "scr_rate", "scr_amplitude", "scr_amplitude_max", "scr_amplitude_sum"),
+    *("scr_rise_time", "scr_recovery_time"),
+)
+_LONGEST_RISE_S = 8.0
+# Shares of a rise's steepest slope: below them it is drift, before the onset or after the peak.
+_ONSET_SLOPE, _PEAK_SLOPE = 0.1, 0.05
+_ONSET_LEVEL = 0.1  # of the amplitude: the trough itself is smeared by the smoothing
+_LONGEST_BRIDGED_S = 0.5
+
+
+@lru_cache(maxsize=32)
+def _gaussian(sigma: float) -> Array:
+    reach = int(np.ceil(3 * sigma))
+    taps = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
+    return taps / taps.sum()
+
+
+@kernel
+def _crossing(x: Array, first: int, last: int, level: float) -> float:
+    """Return where `x` first reaches `level` after `first`, between samples; NaN if not by `last`."""
+    for i in range(first, last):
+        if (x[i] < level) != (x[i + 1] < level):
+            return i + (level - x[i]) / (x[i + 1] - x[i])
+    return np.nan
+
+
+@kernel
+def _longest_gap(x: Array) -> int:
+    longest = run = 0
+    for value in x:
+        run = 0 if np.isfinite(value) else run + 1
+        longest = max(longest, run)
+    return longest
+
+
+@kernel
+def _trough_to_peak(x: Array, smooth: Array, rate: float, threshold: float) -> Array:
+    n = smooth.size
+    found = np.empty((n // 2 + 1, 4))
+    count, last_peak, half_level = 0, 0, 0.0
+    i = 0
+    while i < n - 1:
+        begin = steepest = i
+        while i < n - 1 and smooth[i + 1] > smooth[i]:
+            if smooth[i + 1] - smooth[i] > smooth[steepest + 1] - smooth[steepest]:
+                steepest = i
+            i += 1
+        end, i = i, i + 1
+        slope = smooth[steepest + 1] - smooth[steepest]
+        trough, peak = steepest, steepest + 1
+        while trough > begin and smooth[trough] - smooth[trough - 1] > _ONSET_SLOPE * slope:
+            trough -= 1
+        while peak < end and smooth[peak + 1] - smooth[peak] > _PEAK_SLOPE * slope:
+            peak += 1
+        amplitude = smooth[peak] - smooth[trough]
+        if amplitude < threshold or peak - trough > _LONGEST_RISE_S * rate:
+            continue
+        if trough == 0 or peak == n - 1:  # under way at the start, or unfinished at the end
+            continue
+        if (
+            _longest_gap(x[max(trough - int(rate), 0) : peak + int(rate) + 1])
+            > _LONGEST_BRIDGED_S * rate
+        ):
+            continue
+        if count:
+            found[count - 1, 3] = _crossing(smooth, last_peak, trough, half_level) / rate
+        bend = smooth[peak - 1] - 2 * smooth[peak] + smooth[peak + 1]
+        shift = (smooth[peak - 1] - smooth[peak + 1]) / (2 * bend) if bend < 0 else 0.0
+        onset = _crossing(smooth, trough, peak, smooth[trough] + _ONSET_LEVEL * amplitude)
+        found[count, 0], found[count, 1] = onset / rate, (peak + min(shift, 1.0)) / rate
+        found[count, 2] = amplitude
+        count, last_peak, half_level = count + 1, peak, smooth[peak] - amplitude / 2
+    if count:
+        found[count - 1, 3] = _crossing(smooth, last_peak, n - 1, half_level) / rate
+    return found[:count]
+
+
+def find_responses(x: Array, rate: float, threshold: float, smoothing: float) -> Array:
+    """Return each response's onset, peak, amplitude and half recovery; times are in seconds.
+
+    The smoothing is Gaussian, because any ringing would pass for small responses. A recovery
+    that the next response or the row's end cuts short is NaN.
+    """
+    smooth = np.empty(len(x))
+    convolve(bridged(x), smooth, _gaussian(max(smoothing * rate, 0.01)), centred=True)
+    return _trough_to_peak(x, smooth, rate, threshold)
+
+
+@kernel
+def summarise_responses(responses: Array, minutes: float) -> tuple[float, ...]:
+    """Return `SUMMARY`. Without responses, counts and sums are 0 and all else is NaN."""
+    count = len(responses)
+    total = largest = rise = recovery = 0.0
+    recovered = 0
+    for i in range(count):
+        total, largest = total + responses[i, 2], max(largest, responses[i, 2])
+        rise += responses[i, 1] - responses[i, 0]
+        if np.isfinite(responses[i, 3]):
+            recovery, recovered = recovery + responses[i, 3] - responses[i, 1], recovered + 1
+    amplitudes = total / count, largest if count else np.nan, total
+    return float(count), count / minutes, *amplitudes, rise / count, recovery / recovered
