@@ -1,0 +1,202 @@
+"""Empatica E4 sessions."""
+
+import warnings
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from .._dsp.jit import Array
+from .._frame.beats import Beats, BeatsDtype
+from .._frame.signal import Signal, SignalDtype
+from . import _e4_files as files
+from ._cells import Cells, frame_of_cells, padded
+from ._channels import Channels, select_channels
+from ._folder import Folder, PathLike
+
+MAX_START_OFFSET_S = 600
+_MOST_UNEVEN_S = 60  # the files of a whole session end within seconds of each other
+_HEADER_BYTES = 4096
+
+
+class _Stream(NamedTuple):
+    """A file of evenly spaced samples."""
+
+    pattern: str
+    channels: tuple[str, ...]
+    dtype: SignalDtype
+    counts_per_unit: float = 1
+
+
+_STREAMS = (
+    _Stream("BVP.csv", ("bvp",), SignalDtype(64, "ppg")),
+    _Stream("EDA.csv", ("eda",), SignalDtype(4, "eda")),
+    _Stream("TEMP.csv", ("temp",), SignalDtype(4, "temp")),
+    _Stream("ACC.csv", ("acc_x", "acc_y", "acc_z"), SignalDtype(32, "acc"), counts_per_unit=64),
+    _Stream("HR.csv", ("hr",), SignalDtype(1, "other", "bpm")),
+)
+_INTERVALS, _TAGS = "IBI.csv", r"tags[^/\\]*\.csv"
+
+DTYPES: dict[str, Any] = {name: s.dtype for s in _STREAMS for name in s.channels}
+DTYPES["ibi"] = BeatsDtype()
+KINDS = {name: getattr(dtype, "signal_kind", "beats") for name, dtype in DTYPES.items()}
+
+
+class Session:
+    """One session's files, on a clock that starts with its first sample."""
+
+    def __init__(self, path: PathLike) -> None:
+        self._folder = Folder(path)
+        self._streams = [stream for stream in _STREAMS if stream.pattern in self._folder]
+        if not self._streams:
+            raise FileNotFoundError(
+                f"Expected an E4 session, with files such as BVP.csv and EDA.csv, in {path}; "
+                f"found {self._folder.describe()}. Pass the folder or zip that holds them."
+            )
+        self.start = self._first_start()
+
+    def _first_start(self) -> float:
+        """Look at every file, so that the clock is the same whichever channels are read."""
+        starts, errors = {}, []
+        for stream in self._streams:
+            try:
+                head = self._folder.text(stream.pattern, _HEADER_BYTES)
+                starts[head.name] = files.read_start(head, len(stream.channels)).time
+            except ValueError as error:  # it is raised again if that channel is read
+                errors.append(error)
+        if not starts:
+            raise errors[0]
+        self._first_file = min(starts, key=starts.__getitem__)
+        return starts[self._first_file]
+
+    def _offset(self, start: float, name: str) -> float:
+        offset = start - self.start
+        if abs(offset) > MAX_START_OFFSET_S:
+            raise ValueError(
+                f"Expected the files of a session to start within {MAX_START_OFFSET_S} s, but "
+                f"{name} starts {offset:+,.0f} s from {self._first_file}. Check that both are "
+                "from one session and in one time zone."
+            )
+        return offset
+
+    def _signals(self, stream: _Stream) -> dict[str, Signal]:
+        file, usual = self._folder.text(stream.pattern), stream.dtype
+        start, rate, columns = files.read_samples(file, len(stream.channels), usual.rate)
+        late = round(self._offset(start, file.name) * rate)
+        if stream.counts_per_unit != 1:
+            columns /= stream.counts_per_unit
+        dtype = SignalDtype(rate, usual.signal_kind, usual.unit)
+        return {
+            name: padded(Signal(samples, dtype), before=late)
+            for name, samples in zip(stream.channels, columns, strict=True)
+        }
+
+    def _beats(self, duration: float) -> Beats:
+        file = self._folder.text(_INTERVALS)
+        start, ends, lengths = files.read_intervals(file)
+        ends = ends + (0 if start is None else self._offset(start, file.name))
+        return files.beats_of_intervals(ends[ends >= 0], lengths[ends >= 0], duration)
+
+    def raw_channels(self) -> list[str]:
+        """Return the channels at hand that the device measured and did not derive."""
+        return [name for stream in self._streams for name in stream.channels if name != "hr"]
+
+    def duration(self) -> float:
+        """Return the seconds in the smallest file that spans the session."""
+        stream = min(self._streams, key=lambda s: (s.channels == ("hr",), s.dtype.rate))
+        return self._signals(stream)[stream.channels[0]].duration
+
+    def read(self, names: Collection[str]) -> Cells:
+        """Return the channels called `names`."""
+        cells: Cells = {}
+        durations = {}
+        for stream in _STREAMS:
+            if any(name in names for name in stream.channels):
+                cells |= self._signals(stream)
+                durations[stream.pattern] = cells[stream.channels[0]].duration
+        longest = max(durations.values()) if durations else self.duration()
+        if short := [name for name, own in durations.items() if longest - own > _MOST_UNEVEN_S]:
+            ends = ", ".join(f"{name} after {durations[name]:g} s" for name in short)
+            warnings.warn(
+                f"{self._folder.path} lasts {longest:g} s, but some files end early and may be "
+                f"cut short: {ends}.",
+                stacklevel=3,
+            )
+        if "ibi" in names:
+            cells["ibi"] = self._beats(longest)
+        return {name: cells[name] for name in names}
+
+    def tags(self) -> Array:
+        """Return the button presses in seconds from the first sample."""
+        if _TAGS not in self._folder:
+            raise FileNotFoundError(
+                f"Expected tags.csv in {self._folder.path}, found {self._folder.describe()}."
+            )
+        return files.read_tags(self._folder.text(_TAGS)) - self.start
+
+
+def read_e4(
+    path: PathLike, *, subject: Any = None, recording: Any = None, channels: Channels = None
+) -> pd.DataFrame:
+    """Read one session of an Empatica E4 wristband.
+
+    Every column starts with the session's first sample; one that starts later begins with NaN.
+
+    Parameters
+    ----------
+    path : path
+        The session's folder or zip, with ``BVP.csv``, ``EDA.csv`` and so on.
+    subject, recording : scalar, optional
+        The row's index, as in `signal_frame`.
+    channels : str or list of str, optional
+        Names or kinds among ``bvp`` (kind ``ppg``), ``eda`` (µS), ``temp`` (°C), ``acc_x``,
+        ``acc_y``, ``acc_z`` (kind ``acc``, g), ``hr`` (bpm) and ``ibi`` (a beats column, in
+        which the stretches that the device skipped are not normal). Columns keep this order.
+        By default, those of the first six whose files are there.
+
+    Returns
+    -------
+    X : DataFrame
+        One row. Join sessions with ``pandas.concat``.
+
+    Raises
+    ------
+    ValueError
+        With the file, the line and the cause, if a file is damaged or ambiguous. An empty line
+        among the samples is ambiguous: write NaN for a lost sample. Files above 512 MiB, and
+        files that start more than ten minutes apart, are refused.
+
+    See Also
+    --------
+    read_e4_tags : The button presses, on the same clock.
+    """
+    session = Session(path)
+    names = select_channels(channels, KINDS, session.raw_channels() or ["hr"])
+    dtypes = {name: DTYPES[name] for name in names}
+    return frame_of_cells([session.read(names)], dtypes, subject, recording)
+
+
+def read_e4_tags(path: PathLike) -> Array:
+    """Read the button presses of an Empatica E4 session.
+
+    Warns if some lie outside the session, which a wrong time zone causes.
+
+    Parameters
+    ----------
+    path : path
+        The session's folder or zip. The file is ``tags.csv``, or named like ``tags_S02.csv``.
+
+    Returns
+    -------
+    tags : ndarray of shape (n_tags,)
+        Seconds from the first sample, in the file's order; possibly none.
+    """
+    session = Session(path)
+    tags, duration = session.tags(), session.duration()
+    if len(outside := tags[(tags < 0) | (tags > duration + _MOST_UNEVEN_S)]):
+        warnings.warn(
+            f"{len(outside)} of {len(tags)} tags in {path} lie outside its {duration:g} s, such as "
+            f"one at {outside[0]:g} s. Check their time zone.",
+            stacklevel=2,
+        )
+    return tags
