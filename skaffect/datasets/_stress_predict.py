@@ -13,7 +13,7 @@ from ..io._folder import PathLike, read_text
 from ..io._table import Table
 from ._labels import CALM, STRESS
 from ._source import Recording, Segment, Subjects
-from ._wrist import WristSource
+from ._wrist import WristSource, read_session
 
 _LABEL_FILE = "Processed_data/Improved_All_Combined_hr_rsp_binary.csv"
 _PROTOCOL = {
@@ -26,6 +26,10 @@ _PROTOCOL = {
     "rest3": CALM,
 }
 _MOST_UNLABELLED_S = 15  # the labels follow HR.csv, which starts 10 s late
+_ENDS_NOTE = (
+    "The first and last labels are extended by a few seconds, to the ends of the EDA. "
+    "The row rest3 stops where its shortest channel does."
+)
 
 _DESCR = """\
 Stress-Predict: 35 people wore an Empatica E4 through a Stroop test, an interview and a
@@ -83,9 +87,9 @@ class _StressPredict(WristSource):
 
     def recordings(self, subject: str, channels: Sequence[str]) -> Iterator[Recording]:
         session = Session(self.folder / "Raw_data" / subject)
-        cells, duration = self.read_session(session, channels)
+        cells, duration = read_session(session, channels)
         times = self._boundaries(subject, session.start, duration)
-        self.note(None, "The first and last labels are extended a few seconds, to the EDA's ends.")
+        self.note(None, _ENDS_NOTE)
         segments = [
             Segment(times[i], times[i + 1], label, condition)
             for i, (condition, label) in enumerate(_PROTOCOL.items())

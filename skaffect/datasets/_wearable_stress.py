@@ -15,7 +15,7 @@ from ..io._e4 import Session
 from ..io._folder import PathLike
 from ._labels import CALM, STRESS
 from ._source import Recording, Segment, Subjects
-from ._wrist import WristSource
+from ._wrist import WristSource, read_session
 
 
 class _Protocol(NamedTuple):
@@ -143,7 +143,7 @@ class _WearableStress(WristSource):
             return
         for name, path in self._sessions(subject).items():
             session = Session(path)
-            cells, duration = self.read_session(session, valid)
+            cells, duration = read_session(session, valid)
             if subject == "S02":
                 duration = min(duration, _S02_DURATION_S)
                 cells = _shortened(cells, duration)

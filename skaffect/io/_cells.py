@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from .._frame.beats import Beats
@@ -12,14 +11,6 @@ from .._frame.signal import Signal
 
 # One recording's channels by name.
 Cells = dict[str, Signal | Beats]
-
-
-def padded(signal: Signal, before: int = 0, after: int = 0) -> Signal:
-    """Return `signal` with so many NaN at its ends."""
-    if before <= 0 and after <= 0:
-        return signal
-    ends = max(before, 0), max(after, 0)
-    return Signal(np.pad(np.asarray(signal), ends, constant_values=np.nan), signal.dtype)
 
 
 def frame_of_cells(

@@ -4,13 +4,14 @@ import warnings
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from .._dsp.jit import Array
 from .._frame.beats import Beats, BeatsDtype
 from .._frame.signal import Signal, SignalDtype
 from . import _e4_files as files
-from ._cells import Cells, frame_of_cells, padded
+from ._cells import Cells, frame_of_cells
 from ._channels import Channels, select_channels
 from ._folder import Folder, PathLike
 
@@ -82,12 +83,13 @@ class Session:
     def _signals(self, stream: _Stream) -> dict[str, Signal]:
         file, usual = self._folder.text(stream.pattern), stream.dtype
         start, rate, columns = files.read_samples(file, len(stream.channels), usual.rate)
-        late = round(self._offset(start, file.name) * rate)
+        if late := round(self._offset(start, file.name) * rate):
+            columns = np.pad(columns, [(0, 0), (late, 0)], constant_values=np.nan)
         if stream.counts_per_unit != 1:
             columns /= stream.counts_per_unit
         dtype = SignalDtype(rate, usual.signal_kind, usual.unit)
         return {
-            name: padded(Signal(samples, dtype), before=late)
+            name: Signal(samples, dtype)
             for name, samples in zip(stream.channels, columns, strict=True)
         }
 

@@ -16,6 +16,7 @@ from ._text import DELIMITERS, MOST_TITLE_LINES, Line, TextFile, split
 from ._times import is_title, unix_time
 
 _HIGHEST_RATE = 10_000
+_TAIL_BYTES = 4096  # hundreds of lines, whose decimals do not agree by chance
 _SAME_BEAT_S = 0.02  # beats lie on a 64 Hz grid, and times may have been rounded
 
 
@@ -95,7 +96,7 @@ def _check_last_line(file: TextFile) -> None:
     """Raise if the file stops within a number: it has fewer decimals than all just before it."""
     if file.data.endswith((b"\n", b"\r")):
         return
-    *before, last = file.data[-200:].splitlines()[1:] or [b""]
+    *before, last = file.data[-_TAIL_BYTES:].splitlines()[1:] or [b""]
     decimals = [len(re.sub(rb"^.*\.|^[^.]*$", b"", text)) for text in (*before, last)]
     is_short = len(before) > 2 and len(set(decimals[:-1])) == 1 and decimals[-1] < decimals[0]
     if last == b"-" or (is_short and re.search(rb"[\d.]$", last)):
