@@ -139,8 +139,10 @@ class _WearableStress(WristSource):
             self.note(subject, _ISSUES[subject])
         valid = [name for name in channels if name not in _INVALID_CHANNELS.get(subject, ())]
         if not valid:
-            self.note(subject, "None of the channels asked for is valid, so there are no rows.")
-            return
+            raise ValueError(
+                f"Expected a channel that is valid for {subject}, got only {list(channels)}. "
+                f"{_ISSUES[subject]} Add a channel such as 'eda', or leave {subject} out."
+            )
         for name, path in self._sessions(subject).items():
             session = Session(path)
             cells, duration = read_session(session, valid)

@@ -3,14 +3,22 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from .._frame.beats import Beats
 from .._frame.index import make_index
-from .._frame.signal import Signal
+from .._frame.signal import Signal, SignalArray
 
 # One recording's channels by name.
 Cells = dict[str, Signal | Beats]
+
+
+def _column(cells: list[Any], dtype: Any) -> Any:
+    if len(cells) == 1 and isinstance(cells[0], Signal):  # nothing to join, so nothing to copy
+        samples = np.ascontiguousarray(cells[0])
+        return SignalArray(samples, SignalArray.row_table(start=[0], length=[len(samples)]), dtype)
+    return dtype.construct_array_type()._from_sequence(cells, dtype=dtype)
 
 
 def frame_of_cells(
@@ -24,7 +32,5 @@ def frame_of_cells(
         if len(found) > 1:
             cases = " and ".join(f"{dtype} in {index[at]}" for dtype, at in found.items())
             raise ValueError(f"Expected one rate and unit for {name!r}, got {cases}.")
-        dtype = next(iter(found), usual)
-        cells = [row.get(name) for row in rows]
-        columns[name] = dtype.construct_array_type()._from_sequence(cells, dtype=dtype)
+        columns[name] = _column([row.get(name) for row in rows], next(iter(found), usual))
     return pd.DataFrame(columns, index=index, copy=False)

@@ -17,7 +17,7 @@ from ._folder import Folder, PathLike
 
 MAX_START_OFFSET_S = 600
 _MOST_UNEVEN_S = 60  # the files of a whole session end within seconds of each other
-_HEADER_BYTES = 4096
+_HEADER_BYTES = 2**14
 
 
 class _Stream(NamedTuple):

@@ -13,7 +13,7 @@ from .._dsp.jit import Array
 from .._frame.beats import Beats
 from ._plain_numbers import parse_plain_numbers
 from ._text import DELIMITERS, MOST_TITLE_LINES, Line, TextFile, split
-from ._times import is_title, unix_time
+from ._times import is_title, mentions_time, unix_time
 
 _HIGHEST_RATE = 10_000
 _TAIL_BYTES = 4096  # hundreds of lines, whose decimals do not agree by chance
@@ -172,5 +172,12 @@ def read_tags(file: TextFile) -> Array:
     if not re.search(rb"\d", file.data):
         return np.empty(0)
     start = read_start(file, 1)
+    # No rate follows to confirm the first tag, so a spoiled one could pass for a title.
+    for line in islice(file.lines(), start.line.number - 1):
+        if line.number == start.line.number - 1 and mentions_time(line.text):
+            raise file.error(
+                line.number,
+                f"{line.text[:40]!r} is a title or a tag. Delete it, or keep only its time.",
+            )
     rows = start.filled_rows(file, start.line)
     return np.array([start.time, *(unix_time(file, cells[0], line.number) for line, cells in rows)])

@@ -10,6 +10,8 @@ from ._text import TextFile
 # 1973 to 2286: wide enough for shifted dates, and far from any sample, rate or millisecond count.
 _UNIX_TIMES = (1e8, 1e10)
 
+# A number, or what programs write in place of one.
+_VALUE = re.compile(r"^[-+.]?\d|^(-?inf|nan|nat|null|#?n/?a|#\S+[!?]|#{4,})$", re.IGNORECASE)
 _CLOCK = re.compile(r"\d:\d\d")
 _SECONDS = re.compile(r"(?<![+\d:])\d\d?:\d\d:\d\d")
 _YEAR = re.compile(r"(?<![\d.:+])\d{4}(?!\d)|\d\.\d\d?\.\d{4}")
@@ -25,8 +27,13 @@ def _as_date(text: str) -> pd.Timestamp | None:
 
 
 def is_title(cell: str) -> bool:
-    """Return whether `cell` is words, and not a number or a time, however badly written."""
-    return not re.match(r"[-+.]?\d", cell) and not (_CLOCK.search(cell) and _as_date(cell))
+    """Return whether `cell` is words, and not a value, however badly written."""
+    return not _VALUE.search(cell) and not (_CLOCK.search(cell) and _as_date(cell))
+
+
+def mentions_time(text: str) -> bool:
+    """Return whether `text` has a Unix time or a time to the second anywhere in it."""
+    return bool(_SECONDS.search(text) or re.search(r"\d{9}", text))
 
 
 def _year_first(file: TextFile, cell: str, line: int) -> str:

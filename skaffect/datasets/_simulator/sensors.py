@@ -51,7 +51,7 @@ def _ppg(body: Body, rate: float, rng: Generator) -> Array:
     samples = _sampled(body, wander, rate, 0.004 * gain, rng)
     heights = gain * (1 - 0.06 * _chest_at_beats(body)) * np.where(body.ectopic, 0.5, 1)
     waves.pulse(body).add_to(samples, rate, pulse_feet(body), heights)
-    samples -= samples.mean()
+    samples -= samples.sum() / max(len(samples), 1)
     return samples
 
 
