@@ -94,3 +94,11 @@ def block_means(x: Array, size: int) -> Array:
             total += block[i] - block[0]  # a constant stays exact
         means[b] = block[0] + total / size
     return means
+
+
+@kernel
+def vertex(x: Array, i: int) -> tuple[float, float]:
+    """Return the position and value of the extreme at `i`, by a parabola through its neighbours."""
+    bend, tilt = x[i - 1] - 2 * x[i] + x[i + 1], (x[i + 1] - x[i - 1]) / 2
+    shift = -tilt / bend if abs(tilt) < abs(bend) else 0.0
+    return i + shift, x[i] + tilt * shift / 2

@@ -11,7 +11,7 @@ from .beats import BeatsArray, BeatsDtype
 from .index import make_index
 from .kinds import kind_of_name
 from .ragged import Cell
-from .signal import SignalArray, SignalDtype, as_samples, check_rate
+from .signal import Signal, SignalArray, SignalDtype, as_samples, check_rate
 
 
 def _per_column(setting: Any, names: Sequence[str], parameter: str) -> dict[str, Any]:
@@ -97,9 +97,15 @@ def signal_frame(
     """
     if not isinstance(signals, Mapping) or not (signals or beats):
         raise ValueError('Expected signals as a dict such as {"ecg": [array, ...]}.')
+    rows = {name: _recordings(values, name) for name, values in signals.items()}
+    kinds, units = _per_column(kinds, list(rows), "kinds"), _per_column(units, list(rows), "units")
+    for name, cells in rows.items():
+        # Cells of another frame know what they are.
+        if known := next((cell.dtype for cell in cells if isinstance(cell, Signal)), None):
+            kinds[name], units[name] = kinds[name] or known.signal_kind, units[name] or known.unit
     columns: dict[str, Any] = {
-        name: SignalArray._from_sequence(_recordings(signals[name], name), dtype=dtype)
-        for name, dtype in _dtypes(list(signals), rates, kinds, units).items()
+        name: SignalArray._from_sequence(rows[name], dtype=dtype)
+        for name, dtype in _dtypes(list(rows), rates, kinds, units).items()
     }
     for name, times in (beats or {}).items():
         if name in columns:

@@ -5,7 +5,7 @@ import numpy as np
 from .._dsp.gaps import bridged, count_missing
 from .._dsp.iir import butterworth, filter_in_place
 from .._dsp.jit import Array, kernel
-from .._dsp.statistics import block_means, moments, quantiles
+from .._dsp.statistics import block_means, moments, quantiles, vertex
 
 LOWEST_RATE = 3.0
 _WORKING_RATE = 12.0
@@ -37,13 +37,6 @@ def _turning_points(x: Array, swing: float) -> Array:
 
 
 @kernel
-def _vertex(x: Array, i: int) -> float:
-    """Return the position of the extreme at `i`, between samples."""
-    bend = x[i - 1] - 2 * x[i] + x[i + 1]
-    return i + (x[i - 1] - x[i + 1]) / (2 * bend) if bend else float(i)
-
-
-@kernel
 def _cycles(raw: Array, smooth: Array, points: Array, rate: float) -> Array:
     breaths = np.empty((points.size // 2, 4))
     count = 0
@@ -52,9 +45,9 @@ def _cycles(raw: Array, smooth: Array, points: Array, rate: float) -> Array:
         too_long = end - begin > _LONGEST_BREATH_S * rate
         if too_long or count_missing(raw[begin : end + 1]) > _LONGEST_BRIDGED_S * rate:
             continue
-        for column in range(3):
-            breaths[count, column] = _vertex(smooth, points[k + column]) / rate
-        breaths[count, 3] = smooth[peak] - (smooth[begin] + smooth[end]) / 2
+        start, top, stop = vertex(smooth, begin), vertex(smooth, peak), vertex(smooth, end)
+        breaths[count, 0], breaths[count, 1] = start[0] / rate, top[0] / rate
+        breaths[count, 2], breaths[count, 3] = stop[0] / rate, top[1] - (start[1] + stop[1]) / 2
         count += 1
     return breaths[:count]
 

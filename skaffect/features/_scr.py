@@ -7,6 +7,7 @@ import numpy as np
 from .._dsp.fir import convolve
 from .._dsp.gaps import bridged
 from .._dsp.jit import Array, kernel
+from .._dsp.statistics import vertex
 
 SUMMARY = (
     *("scr_count", "scr_rate", "scr_amplitude", "scr_amplitude_max", "scr_amplitude_sum"),
@@ -17,6 +18,7 @@ _LONGEST_RISE_S = 8.0
 _ONSET_SLOPE, _PEAK_SLOPE = 0.1, 0.05
 _ONSET_LEVEL = 0.1  # of the amplitude: the trough itself is smeared by the smoothing
 _LONGEST_BRIDGED_S = 0.5
+_DRIFT_S = 5.0
 
 
 @lru_cache(maxsize=32)
@@ -42,6 +44,15 @@ def _longest_gap(x: Array) -> int:
         run = 0 if np.isfinite(value) else run + 1
         longest = max(longest, run)
     return longest
+
+
+@kernel
+def _drift(smooth: Array, trough: int, peak: int, rate: float) -> float:
+    """Return the rise per sample that goes on both before and after a rise; a response has none."""
+    reach = int(_DRIFT_S * rate)
+    first, last = max(trough - reach, 0), min(peak + reach, smooth.size - 1)
+    before = (smooth[trough] - smooth[first]) / (trough - first)
+    return max(min(before, (smooth[last] - smooth[peak]) / (last - peak)), 0.0)
 
 
 @kernel
@@ -73,12 +84,12 @@ def _trough_to_peak(x: Array, smooth: Array, rate: float, threshold: float) -> A
             > _LONGEST_BRIDGED_S * rate
         ):
             continue
+        if amplitude - _drift(smooth, trough, peak, rate) * (peak - trough) < threshold:
+            continue
         if count:
             found[count - 1, 3] = _crossing(smooth, last_peak, trough, half_level) / rate
-        bend = smooth[peak - 1] - 2 * smooth[peak] + smooth[peak + 1]
-        shift = (smooth[peak - 1] - smooth[peak + 1]) / (2 * bend) if bend < 0 else 0.0
         onset = _crossing(smooth, trough, peak, smooth[trough] + _ONSET_LEVEL * amplitude)
-        found[count, 0], found[count, 1] = onset / rate, (peak + min(shift, 1.0)) / rate
+        found[count, 0], found[count, 1] = onset / rate, vertex(smooth, peak)[0] / rate
         found[count, 2] = amplitude
         count, last_peak, half_level = count + 1, peak, smooth[peak] - amplitude / 2
     if count:

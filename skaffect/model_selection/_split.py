@@ -100,8 +100,8 @@ class SubjectKFold(_SubjectSplitter):
         if self.stratify and y is None:
             raise ValueError("SubjectKFold(stratify=True) expected the labels y, got None.")
         stock = StratifiedGroupKFold if self.stratify else GroupKFold
-        folds = stock(self.n_splits, shuffle=self.shuffle, random_state=self.random_state)
-        return folds.split(codes, y, codes)
+        seed = self.random_state if self.shuffle else None  # stacking sets one on any splitter
+        return stock(self.n_splits, shuffle=self.shuffle, random_state=seed).split(codes, y, codes)
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         """Return `n_splits`."""

@@ -1,0 +1,34 @@
+"""Every public estimator, found by discovery, and one working instance of each."""
+
+import importlib
+import pkgutil
+
+from sklearn.base import BaseEstimator
+from sklearn.linear_model import LogisticRegression, Ridge
+
+import skaffect
+
+REQUIRED = {
+    "Butterworth": {"lowpass": 1.5},
+    "FIRFilter": {"lowpass": 1.5},
+    "Resampler": {"target": 50},
+    "Windower": {"length": 30},
+    "BandPower": {"bands": {"slow": (0.5, 2)}},
+    "WindowClassifier": {"estimator": LogisticRegression()},
+    "WindowRegressor": {"estimator": Ridge()},
+}
+
+
+def public_objects():
+    names = [m.name for m in pkgutil.iter_modules(skaffect.__path__) if not m.name.startswith("_")]
+    for module in [skaffect, *(importlib.import_module(f"skaffect.{name}") for name in names)]:
+        for name in module.__all__:
+            if not name.startswith("_"):
+                yield getattr(module, name)
+
+
+ESTIMATORS = [o for o in public_objects() if isinstance(o, type) and issubclass(o, BaseEstimator)]
+
+
+def instance(cls, **params):
+    return cls(**{**REQUIRED.get(cls.__name__, {}), **params})
