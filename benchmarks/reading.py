@@ -21,6 +21,7 @@ from skaffect.io import read_e4
 RATES = {"BVP.csv": 64, "EDA.csv": 4, "TEMP.csv": 4, "ACC.csv": 32}
 DURATIONS = {"5 min": 300, "1 h": 3600, "24 h": 86400}
 TARGET = 2
+REPEATS = 15  # a short session takes milliseconds
 
 
 def write_session(source, folder, duration):
@@ -48,7 +49,7 @@ def check_same_samples(path):
 
 def compare(label, path):
     check_same_samples(path)
-    ours, theirs = (best_seconds(partial(read, path)) for read in (read_e4, pandas_loop))
+    ours, theirs = (best_seconds(partial(read, path), REPEATS) for read in (read_e4, pandas_loop))
     print(f"{label:>10}  {1000 * ours:9.1f}  {1000 * theirs:9.1f}  {theirs / ours:5.1f}")
     return theirs / ours
 
