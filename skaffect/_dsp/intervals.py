@@ -14,12 +14,17 @@ _SPREAD_REACH = 20
 # An interval may stray from the level by this many mean successive differences...
 _SPREADS = 3.5
 # ...kept between these fractions of the level. Sinus rhythm slows more abruptly than it quickens.
-_LEAST_SHORTENING, _MOST_SHORTENING = 0.13, 0.35
-_LEAST_LENGTHENING, _MOST_LENGTHENING = 0.2, 0.5
-# A successive difference above this fraction of the level is not counted as variability.
+_LEAST_SHORTENING, _MOST_SHORTENING = 0.15, 0.3
+_LEAST_LENGTHENING, _MOST_LENGTHENING = 0.2, 0.4
+# One successive difference, and their mean, stay below these fractions in sinus rhythm.
 _LARGEST_SINUS_CHANGE = 0.3
+_LARGEST_SINUS_SPREAD = 0.2
+# Seconds. In a slower rhythm a breath spans few beats, and the mean's limit grows in proportion.
+_RESTING = 0.8
 # The variability assumed before any is seen, as a fraction of the level, weighing one difference.
 _PRIOR_SPREAD = 0.12
+# The two pieces that an extra beat leaves add up to the level, within this fraction.
+_SPLIT_TOLERANCE = 0.13
 
 
 @kernel
@@ -55,25 +60,30 @@ def _level(intervals: Array, i: int, ordered: Array) -> float:
 def _spread(intervals: Array, i: int, level: float) -> float:
     """Return the mean successive difference around an interval, as a fraction of the level.
 
-    Ectopic jumps count as zero, so that frequent ones tighten the tolerance and cannot hide.
+    Ectopic beats must not widen the tolerance that is to catch them. So their jumps count as
+    zero, and a rhythm with more jumps than any sinus rhythm has counts as having no variability.
     """
-    total, count = _PRIOR_SPREAD, 1
+    sinus, total, count = _PRIOR_SPREAD, 0.0, 1
     for k in range(max(i - _SPREAD_REACH, 1), min(i + _SPREAD_REACH + 1, intervals.size)):
         change = abs(intervals[k] - intervals[k - 1]) / level
         if change >= 0 and not i <= k <= i + 2:
-            total += change if change < _LARGEST_SINUS_CHANGE else 0.0
+            sinus += change if change < _LARGEST_SINUS_CHANGE else 0.0
+            total += change
             count += 1
-    return total / count
+    return (
+        sinus / count if total / count < _LARGEST_SINUS_SPREAD * max(level / _RESTING, 1) else 0.0
+    )
 
 
 @kernel
 def flag_intervals(times: Array, trusted: Array) -> Array:
     """Say of each beat whether the interval that ends at it is a normal-to-normal one.
 
-    Each interval is compared with the median of the ten around it. The tolerance follows the
-    local variability, so a quiet rhythm shows a slightly premature beat and a lively one keeps
-    its swings. A long interval (a missed beat, a pause) is dropped alone. A short one ends at a
-    premature or extra beat, and takes the other interval of that beat with it.
+    Each interval is compared with the median of the ten around it, and with its neighbours. The
+    tolerance follows the local variability, so a quiet rhythm shows a beat that is 15% early
+    and a lively one keeps its swings. A long interval (a missed beat, a pause) is dropped alone.
+    A short one ends at a premature or extra beat, and takes that beat's other interval with it.
+    Timing alone cannot show an ectopic beat that comes on time, or a long steady run of them.
 
     Parameters
     ----------
@@ -106,13 +116,19 @@ def flag_intervals(times: Array, trusted: Array) -> Array:
             continue
         level = _level(intervals, i, ordered)
         tolerance = _SPREADS * _spread(intervals, i, level)
-        excess = intervals[i] / level - 1
-        if excess > min(max(tolerance, _LEAST_LENGTHENING), _MOST_LENGTHENING):
+        shortening = min(max(tolerance, _LEAST_SHORTENING), _MOST_SHORTENING)
+        lengthening = min(max(tolerance, _LEAST_LENGTHENING), _MOST_LENGTHENING)
+        # Breathing takes the rhythm far from its level too, but not for one interval alone.
+        before = intervals[i - 1] if normal[i - 1] else level
+        after = intervals[i + 1] if i + 1 < n and normal[i + 1] else level
+        longest = max(level, before, after) * (1 + lengthening)
+        shortest = min(level, before) * (1 - shortening)
+        if intervals[i] > min(longest, level * (1 + _MOST_LENGTHENING)):
             normal[i] = False
-        elif -excess > min(max(tolerance, _LEAST_SHORTENING), _MOST_SHORTENING):
+        elif intervals[i] < max(shortest, level * (1 - _MOST_SHORTENING)):
             normal[i] = False
             # After an extra beat, two pieces add up to one interval and the next one is sound.
-            if abs((intervals[i - 1] + intervals[i]) / level - 1) < _LEAST_SHORTENING:
+            if abs((intervals[i - 1] + intervals[i]) / level - 1) < _SPLIT_TOLERANCE:
                 normal[i - 1] = False
             elif i + 1 < n:
                 normal[i + 1] = False

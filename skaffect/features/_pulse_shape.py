@@ -18,9 +18,8 @@ _AMPLITUDE, _AMPLITUDE_CV, _RISE_TIME, _WIDTH, _RISE_FRACTION, _AREA, _SLOPE, _S
 _N_FEATURES = len(PULSE_SHAPE_FEATURES)
 
 _FEWEST_PULSES = 3
-# The foot is sought this far before the upstroke: in seconds, and at most this part of a cycle.
-_FOOT_REACH = 0.25
-_FOOT_REACH_OF_CYCLE = 0.4
+# The foot is sought within this part of a cycle before the upstroke.
+_FOOT_REACH = 0.35
 # Slopes are differences over twice this many seconds, so that noise does not grow with the rate.
 _SLOPE_REACH = 0.016
 # The rise is timed between these fractions of the height: a foot or a peak is too flat to time.
@@ -80,7 +79,7 @@ def _measure(cycle: Array, sign: float, rate: float, lag: int, pulse: Array, out
     """Write the features of one foot-to-foot cycle to `out`, and say whether it has any."""
     n = cycle.size - 1
     mean, skewness = _level_pulse(cycle, sign, pulse)
-    pulse[n] = 0.0
+    pulse[0] = pulse[n] = 0.0  # exactly, so that every crossing is found
     peak, height = 0, 0.0
     for k in range(n):
         peak = k if pulse[k] > height else peak
@@ -90,11 +89,11 @@ def _measure(cycle: Array, sign: float, rate: float, lag: int, pulse: Array, out
     steepest = 0.0
     for k in range(peak):
         steepest = max(steepest, pulse[min(k + 2 * lag, n)] - pulse[k])
-    back, forth = np.int64(-1), np.int64(1)
+    back, forth = -1, 1
     rise = _crossing(pulse, peak, back, _RISE_TO * height)
     rise -= _crossing(pulse, peak, back, _RISE_FROM * height)
     width = _crossing(pulse, peak, forth, height / 2) - _crossing(pulse, peak, back, height / 2)
-    out[_AMPLITUDE], out[_AMPLITUDE_CV] = height, height * height
+    out[_AMPLITUDE], out[_AMPLITUDE_CV] = height, height * height  # the mean square gives the CV
     out[_RISE_TIME], out[_WIDTH] = 1000 * rise / rate, 1000 * width / rate
     out[_RISE_FRACTION], out[_AREA] = rise / n, mean / height
     out[_SLOPE], out[_SKEWNESS] = steepest * rate / (2 * lag * height), skewness
@@ -151,7 +150,7 @@ def pulse_shape(x: Array, rate: float, times: Array, normal: Array) -> Array:
     count = 0
     for i in range(1, times.size):
         early, late = times[i - 1] * rate, times[i] * rate
-        reach = min(_FOOT_REACH * rate, _FOOT_REACH_OF_CYCLE * (late - early))
+        reach = _FOOT_REACH * (late - early)
         if not (normal[i] and 1 <= reach <= early and late < x.size):
             continue
         start, end = _foot(x, sign, int(early), int(reach)), _foot(x, sign, int(late), int(reach))

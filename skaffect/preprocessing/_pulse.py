@@ -58,8 +58,8 @@ def detect_pulses(x: Array, rate: float) -> tuple[Array, Array]:
         alike = interval_likeness(upright, beats, sizes, linked)
         return select_beats(x, rate, start + beats / working_rate, sizes, evidence, alike)
 
-    votes = polarity_votes(wave, slope, working_rate)
-    sign = 1.0 if votes.sum() >= 0 else -1.0
+    votes, total = polarity_votes(wave, slope, working_rate)
+    sign = 1.0 if total >= 0 else -1.0
     times, trusted = detect(sign)
     # Movement votes at random, and can outvote the pulses until they have been found.
     among_beats = votes.take((times / VOTE_SPAN).astype(np.intp), mode="clip")

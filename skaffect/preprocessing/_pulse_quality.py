@@ -15,7 +15,7 @@ _BORROW_REACH, _INTERVAL_RATIO, _SIZE_RATIO = 30.0, 1.15, 2.0
 # A trusted interval joins pulses of at least this likeness (a correlation of 0.6)...
 _LEAST_LIKENESS = 0.7
 # ...and at most this far below the mean of so many intervals on each side.
-_LIKENESS_DROP, _LIKENESS_REACH = 1.0, 10
+_LIKENESS_DROP, _LIKENESS_REACH = 1.1, 10
 
 # A jump of one step of the converter has a steepness near 9 steps a second. Pulses need more.
 _LEAST_STEPS_PER_SECOND = 25.0

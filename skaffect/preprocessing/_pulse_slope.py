@@ -20,6 +20,8 @@ VOTE_SPAN = 2.0
 # Narrow peaks settle the vote for a symmetric pulse. They weigh little, as band-passing devices
 # give narrow troughs.
 _NARROW_PEAK_WEIGHT = 0.2
+# Below this fraction of the mean loudness, a quieter stretch gains no more weight.
+_QUIET = 0.25
 
 
 @lru_cache(maxsize=64)
@@ -101,7 +103,7 @@ def pulse_slope(x: Array, rate: float) -> tuple[Array, Array, float, float]:
 
 
 @vector_kernel
-def _skewness(x: Array) -> float:
+def _spread_and_skewness(x: Array) -> tuple[float, float]:
     mean = second = third = 0.0
     for i in range(x.size):
         mean += x[i]
@@ -110,17 +112,28 @@ def _skewness(x: Array) -> float:
         deviation = x[i] - mean
         second += deviation * deviation
         third += deviation * deviation * deviation
-    return third / second * np.sqrt(x.size / second)
+    spread = np.sqrt(second / x.size)
+    return spread, third / second / spread
 
 
 @kernel
-def polarity_votes(wave: Array, slope: Array, rate: float) -> Array:
-    """Return a vote from -1 (upside down) to 1 for each `VOTE_SPAN`: pulses rise fast, fall slow."""
+def polarity_votes(wave: Array, slope: Array, rate: float) -> tuple[Array, float]:
+    """Return a vote from -1 (upside down) to 1 for each `VOTE_SPAN`, and their weighted sum.
+
+    Pulses rise faster than they fall. Loud stretches are mostly movement, and weigh less.
+    """
     span = VOTE_SPAN * rate
-    votes = np.empty(int(slope.size / span) + 1)
-    for k in range(votes.size):
+    n = int(slope.size / span) + 1
+    votes, loudness = np.empty(n), np.empty(n)
+    quiet = 0.0
+    for k in range(n):
         stop = min(int((k + 1) * span), slope.size)
         start = max(stop - int(span), 0)
-        vote = _skewness(slope[start:stop]) + _NARROW_PEAK_WEIGHT * _skewness(wave[start:stop])
+        loudness[k], vote = _spread_and_skewness(slope[start:stop])
+        vote += _NARROW_PEAK_WEIGHT * _spread_and_skewness(wave[start:stop])[1]
         votes[k] = min(max(vote, -1.0), 1.0) if abs(vote) < np.inf else 0.0
-    return votes
+        quiet += _QUIET * loudness[k] / n
+    total = 0.0
+    for k in range(n):
+        total += votes[k] / max(loudness[k], quiet)
+    return votes, total

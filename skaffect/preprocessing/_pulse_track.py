@@ -14,13 +14,13 @@ _UPSTROKE_LEVEL = 0.3
 # Two pulses are compared over one cycle, of which this part lies before the upstroke.
 _LEAD = 0.35
 # Bounds on that cycle in seconds. In a shorter one, any two ripples of noise look alike.
-_SHORTEST_CYCLE, _LONGEST_CYCLE = 0.7, 1.5
-# Likeness is Fisher's z of the correlation, less this much per log ratio of steepness.
+_SHORTEST_CYCLE, _LONGEST_CYCLE = 0.75, 1.5
+# Likeness is Fisher's z of the correlation, less this much per relative change of steepness.
 _SIZE_WEIGHT = 0.4
 _HIGHEST_CORRELATION = 0.99
 
 # Evidence per unit of likeness above that which noise and pulses reach equally often.
-_LIKENESS_GAIN, _NEUTRAL_LIKENESS = 4.0, 0.8
+_LIKENESS_GAIN, _NEUTRAL_LIKENESS = 4.0, 0.75
 # Evidence for an interval equal to the last, its fall per relative change, and its floor,
 # which lets clear pulses be followed through any arrhythmia.
 _STEADY_BONUS, _CHANGE_COST, _IRREGULAR_COST = 1.5, 12.0, 2.0
@@ -29,9 +29,9 @@ _STEADY_BONUS, _CHANGE_COST, _IRREGULAR_COST = 1.5, 12.0, 2.0
 _FREE_SKIP, _SKIP_COST = 0.6, 24.0
 _CHAIN_COST = 3.0
 
-# Links that could not pay are not tried: across this ratio of steepness, or past this many.
-_LARGEST_SIZE_RATIO = 4.0
-_MOST_LINKS = 7
+# Links that would hardly pay are not tried: across this ratio of steepness, over an upstroke of
+# this relative steepness, or beyond this many to one upstroke.
+_LARGEST_SIZE_RATIO, _STEEPEST_SKIP, _MOST_LINKS = 4.0, 0.95, 7
 
 
 @kernel
@@ -71,6 +71,11 @@ def find_upstrokes(slope: Array) -> tuple[Array, Array]:
     return positions[:count], steepness[:count]
 
 
+@kernel
+def _relative_change(a: float, b: float) -> float:
+    return 2 * abs(a - b) / (a + b)
+
+
 @vector_kernel
 def likeness(slope: Array, early: float, late: float, cycle: float, size_ratio: float) -> float:
     """Return how alike two pulses are in shape and size: about 0.4 in noise, 2.6 at best."""
@@ -86,15 +91,16 @@ def likeness(slope: Array, early: float, late: float, cycle: float, size_ratio: 
         aa += a[i] * a[i]
         bb += b[i] * b[i]
         ab += a[i] * b[i]
-    r = (n * ab - sum_a * sum_b) / np.sqrt(n * aa - sum_a * sum_a) / np.sqrt(n * bb - sum_b * sum_b)
+    r = (n * ab - sum_a * sum_b) / np.sqrt((n * aa - sum_a * sum_a) * (n * bb - sum_b * sum_b))
     r = min(r, _HIGHEST_CORRELATION) if r > 0 else 0.0
-    return 0.5 * np.log((1 + r) / (1 - r)) - _SIZE_WEIGHT * abs(np.log(size_ratio))
+    return 0.5 * np.log((1 + r) / (1 - r)) - _SIZE_WEIGHT * _relative_change(size_ratio, 1.0)
 
 
 @kernel
 def _rhythm_evidence(interval: float, previous: float) -> float:
-    change = 2 * abs(interval - previous) / (interval + previous)
-    return max(_STEADY_BONUS - _CHANGE_COST * change, -_IRREGULAR_COST)
+    return max(
+        _STEADY_BONUS - _CHANGE_COST * _relative_change(interval, previous), -_IRREGULAR_COST
+    )
 
 
 @kernel
@@ -127,7 +133,11 @@ def track_beats(slope: Array, rate: float, positions: Array, steepness: Array) -
         skipped = 0.0
         for j in range(i - 1, -1, -1):
             interval, ratio = positions[i] - positions[j], steepness[i] / steepness[j]
-            if interval > LONGEST_INTERVAL * rate or state - first[i] == _MOST_LINKS:
+            if (
+                interval > LONGEST_INTERVAL * rate
+                or skipped > _STEEPEST_SKIP * steepness[i]
+                or state - first[i] == _MOST_LINKS
+            ):
                 break
             skip = skipped / np.sqrt(steepness[i] * steepness[j])
             skipped = max(skipped, steepness[j])
@@ -135,7 +145,7 @@ def track_beats(slope: Array, rate: float, positions: Array, steepness: Array) -
             if (
                 interval < SHORTEST_INTERVAL * rate
                 or not 1 / _LARGEST_SIZE_RATIO < ratio < _LARGEST_SIZE_RATIO
-                or skip > 1
+                or skip > _STEEPEST_SKIP
             ):
                 continue
             source, top = first[j], score[first[j]]
@@ -145,9 +155,11 @@ def track_beats(slope: Array, rate: float, positions: Array, steepness: Array) -
                     source, top = previous, value
             cycle = min(max(interval, _SHORTEST_CYCLE * rate), _LONGEST_CYCLE * rate)
             alike = likeness(slope, positions[j], positions[i], cycle, ratio)
-            state += 1
-            score[state] = top + _LIKENESS_GAIN * (alike - _NEUTRAL_LIKENESS) - skip_cost
-            intervals[state], origin[state], upstroke[state] = interval, source, i
+            top += _LIKENESS_GAIN * (alike - _NEUTRAL_LIKENESS) - skip_cost
+            if top + _STEADY_BONUS > score[first[i]]:  # else a new chain beats it, whatever follows
+                state += 1
+                score[state], intervals[state] = top, interval
+                origin[state], upstroke[state] = source, i
         first[i + 1] = state + 1
 
     beats, sizes, evidence, linked = np.empty(n), np.empty(n), np.empty(n), np.empty(n, np.bool_)
