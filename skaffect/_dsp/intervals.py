@@ -15,7 +15,7 @@ _SPREAD_REACH = 20
 _SPREADS = 3.5
 # ...kept between these fractions of the level. Sinus rhythm slows more abruptly than it quickens.
 _LEAST_SHORTENING, _MOST_SHORTENING = 0.15, 0.3
-_LEAST_LENGTHENING, _MOST_LENGTHENING = 0.2, 0.4
+_LEAST_LENGTHENING, _MOST_LENGTHENING = 0.2, 0.45
 # One successive difference, and their mean, stay below these fractions in sinus rhythm.
 _LARGEST_SINUS_CHANGE = 0.3
 _LARGEST_SINUS_SPREAD = 0.2

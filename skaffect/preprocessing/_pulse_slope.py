@@ -61,7 +61,7 @@ def _resample(x: Array, up: int, down: int, pad: int) -> Array:
     else:
         for i in range(n):
             wave[i] = x[i]
-    # A mirror image adds no false slope to the baseline.
+    # Mirrored ends add no false slope to the baseline.
     for k in range(1, pad + 1):
         padded[pad - k] = wave[min(k, n - 1)]
         wave[n - 1 + k] = wave[max(n - 1 - k, 0)]
@@ -131,7 +131,9 @@ def polarity_votes(wave: Array, slope: Array, rate: float) -> tuple[Array, float
         start = max(stop - int(span), 0)
         loudness[k], vote = _spread_and_skewness(slope[start:stop])
         vote += _NARROW_PEAK_WEIGHT * _spread_and_skewness(wave[start:stop])[1]
-        votes[k] = min(max(vote, -1.0), 1.0) if abs(vote) < np.inf else 0.0
+        if not abs(vote) < np.inf:  # flat, or so large that it overflows
+            loudness[k] = vote = 0.0
+        votes[k] = min(max(vote, -1.0), 1.0)
         quiet += _QUIET * loudness[k] / n
     total = 0.0
     for k in range(n):
