@@ -1,0 +1,151 @@
+"""Tell stretches of heartbeats from peaks that a detector found in noise."""
+
+import numpy as np
+
+from .._dsp.jit import Array, kernel
+from ._qrs_template import half_complex
+from ._qrs_trace import PAD, Trace, floors, sample_of
+
+# Evidence is in units of contrast: the log of a peak's height over the floor beside it.
+_NOISE_CONTRAST = 1.65  # peaks chosen from Gaussian noise reach about 1.3
+_MOST_CONTRAST = 3.4
+_SIDE_S = (0.1, 1.1)  # the floor is taken this far before and after a beat
+_LIKENESS_WEIGHT = 0.3  # of the log of a beat's mismatch with the template, 1 - likeness
+_CLOSEST, _NOISE_MISMATCH, _FARTHEST = 0.02, 0.22, 0.45
+_FEW_BEATS = 8.0  # with this many, likeness counts half
+
+_BALANCED, _ONE_SIDED = 0.35, 0.08  # a complex's weaker slope, up or down, over its stronger
+_SHARP = 0.45  # a complex's envelope over its steepest slope
+_EDGE_S = 0.05  # a beat this near a gap or an end is cut off
+_EDGE_LIKENESS = 0.7
+_FLICKER_VALUES = 3
+_STEADY = 1.25  # greatest ratio between neighbouring intervals of a steady rhythm
+_SLIGHT_EVIDENCE = 0.25
+_UNSTEADY_EVIDENCE = -0.9
+
+_SWITCH_COST = 0.7  # to start or to end a stretch of heartbeats
+_SILENCE_S = 2.5  # without a beat, which also ends a stretch
+_LEAST_EVIDENCE = 1.5  # for a whole stretch
+_CLEAR_EVIDENCE = 0.5  # for its first and last beats
+
+
+def is_heartbeat(trace: Trace, beats: Array, likeness: Array) -> Array:
+    """Return which of the detected beats are real."""
+    rate, background, (near, far) = trace.rate, trace.background, _SIDE_S
+    # The louder side, or noise that borders on a quiet stretch would stand out against it.
+    before = floors(background, rate, beats, -far, -near)
+    floor = np.fmax(before, floors(background, rate, beats, near, far))
+    evidence = _evidence(trace.shape, trace.height, trace.missing, rate, beats, floor, likeness)
+    _doubt_flicker(trace.samples, trace.factor, trace.rate, beats, evidence)
+    real = _best_stretches(evidence)
+    _trim_stretches(evidence, beats, rate, trace.height.size, real)
+    return real
+
+
+@kernel
+def _evidence(
+    shape: Array,
+    height: Array,
+    missing: Array,
+    rate: float,
+    beats: Array,
+    floor: Array,
+    likeness: Array,
+) -> Array:
+    """Return the evidence that each beat is real, or NaN where it certainly is not."""
+    half, edge = half_complex(rate), int(_EDGE_S * rate)
+    evidence = np.empty(beats.size)
+    # A few beats resemble their own mean whatever they are.
+    weight = _LIKENESS_WEIGHT * beats.size / (beats.size + _FEW_BEATS)
+    for i in range(beats.size):
+        rise = fall = 0.0
+        for k in range(beats[i] - half, beats[i] + half + 1):
+            rise, fall = max(rise, shape[np.uint64(k)]), max(fall, -shape[np.uint64(k)])
+        cut = False
+        for k in range(beats[i] - edge, beats[i] + edge + 1):
+            cut |= missing[np.uint64(k)]
+        # A step does not come back, and a slow wave only leaks into the QRS band.
+        balance = min(rise, fall) / max(rise, fall)
+        sharpness = np.exp(height[beats[i]]) / max(rise, fall)
+        contrast = min(height[beats[i]] - floor[i], _MOST_CONTRAST)
+        contrast += np.log(min(balance / _BALANCED, 1.0) * min(sharpness / _SHARP, 1.0))
+        mismatch = max(_CLOSEST, min(1 - likeness[i], _FARTHEST)) / _NOISE_MISMATCH
+        evidence[i] = max(contrast, 0.0) - _NOISE_CONTRAST - weight * np.log(mismatch)
+        if cut:  # the filters ring where a signal is cut off
+            evidence[i] = min(evidence[i], _SLIGHT_EVIDENCE)
+        if np.isnan(floor[i]) or not balance > _ONE_SIDED or (cut and likeness[i] < _EDGE_LIKENESS):
+            evidence[i] = np.nan
+    return evidence
+
+
+@kernel
+def _doubt_flicker(x: Array, factor: int, rate: float, beats: Array, evidence: Array) -> None:
+    """Judge complexes of very few distinct values by their rhythm alone.
+
+    Nothing else tells a converter's flickering last bit from a train of ideal pulses.
+    """
+    half = half_complex(rate) * factor
+    seen = np.empty(_FLICKER_VALUES + 1)
+    for i in range(beats.size):
+        centre = int(sample_of(float(beats[i]), factor))
+        distinct = 0
+        for k in range(max(centre - half, 0), min(centre + half, x.size)):
+            new = True
+            for j in range(distinct):
+                new &= seen[j] != x[k]
+            seen[distinct] = x[k]
+            distinct += new
+            if distinct > _FLICKER_VALUES:
+                break
+        if distinct <= _FLICKER_VALUES:
+            steady = False
+            if beats.size > 2:
+                k = min(max(i, 1), beats.size - 2)
+                ratio = (beats[k + 1] - beats[k]) / (beats[k] - beats[k - 1])
+                steady = 1 / _STEADY < ratio < _STEADY
+            limit = _SLIGHT_EVIDENCE if steady else _UNSTEADY_EVIDENCE
+            if evidence[i] > limit:
+                evidence[i] = limit
+
+
+@kernel
+def _best_stretches(evidence: Array) -> Array:
+    """Return the stretches whose evidence outweighs the cost of switching (Viterbi)."""
+    # How far the best path that ends in heartbeats leads the best that ends in noise.
+    lead = np.empty(evidence.size)
+    ahead = 0.0
+    for i in range(evidence.size):
+        ahead = max(-_SWITCH_COST, min(ahead, _SWITCH_COST))
+        ahead += 0.0 if np.isnan(evidence[i]) else evidence[i]
+        lead[i] = ahead
+    real = np.empty(evidence.size, np.bool_)
+    inside = ahead > 0
+    for i in range(evidence.size - 1, -1, -1):
+        inside = lead[i] > (-_SWITCH_COST if inside else _SWITCH_COST)
+        real[i] = inside
+    return real
+
+
+@kernel
+def _trim_stretches(evidence: Array, beats: Array, rate: float, size: int, real: Array) -> None:
+    """Drop the weak stretches, and the unclear beats that border on noise or on silence."""
+    silence = _SILENCE_S * rate
+    start = 0
+    while start < real.size:
+        stop = start + 1
+        while stop < real.size and real[stop] == real[start]:
+            if beats[stop] - beats[stop - 1] > silence:
+                break
+            stop += 1
+        total, first, last = 0.0, stop, -1
+        for i in range(start, stop):
+            total += 0.0 if np.isnan(evidence[i]) else evidence[i]
+            if evidence[i] > _CLEAR_EVIDENCE:
+                first, last = min(first, i), i
+        if start == 0 and beats[0] - PAD < silence:
+            first = start
+        if stop == real.size and size - PAD - beats[-1] < silence:
+            last = stop
+        for i in range(start, stop):
+            real[i] &= total > _LEAST_EVIDENCE and first <= i <= last and not np.isnan(evidence[i])
+        start = stop

@@ -1,0 +1,89 @@
+"""What follows any QRS detector: drop noise, time the R peaks, and judge the intervals."""
+
+import numpy as np
+
+from .._dsp.jit import Array, kernel
+from ._qrs_gate import is_heartbeat
+from ._qrs_peak import r_peaks
+from ._qrs_rhythm import REFRACTORY_S
+from ._qrs_series import running_median, usual_intervals
+from ._qrs_template import match
+from ._qrs_trace import PAD, Trace
+
+_LEAST_LIKENESS = 0.7  # correlation with the template, of a beat that is trusted
+_LIKENESS_SLACK = 0.2  # and how far it may fall below that of its neighbours
+_GREATEST_HEIGHT_RATIO = 2.0
+_NEIGHBOURS = 5  # on either side
+_LONGEST_INTERVAL_S = 3.0
+_ROOM_FOR_A_BEAT = 1.5  # an interval this many times the usual one may hide a beat
+_QUIET = 0.33  # of a beat's envelope: below this, the signal holds nothing that could mask one
+_DEAD_S = 0.2  # a live signal is not constant for this long
+
+
+def review(trace: Trace, beats: Array, template: Array, polarity: int) -> tuple[Array, Array, int]:
+    """Return the times of the real beats, the trust in their intervals, and their polarity."""
+    aligned, likeness = match(trace.shape, trace.rate, beats, template)
+    peaks, polarity = r_peaks(trace, beats, aligned, likeness, template, polarity)
+    real = is_heartbeat(trace, beats, likeness)
+    sound = _sound_beats(trace.height, beats, likeness)
+    intact = _intact_intervals(trace.slope, trace.height, trace.missing, trace.rate, beats)
+    times, trusted = _collect(trace.missing, trace.rate, trace.factor, peaks, real, sound, intact)
+    return times, trusted, polarity
+
+
+@kernel
+def _sound_beats(height: Array, beats: Array, likeness: Array) -> Array:
+    """Return which beats have the shape and the height of their neighbours."""
+    heights = np.empty(beats.size)
+    for i in range(beats.size):
+        heights[i] = height[beats[i]]
+    usual_height = running_median(heights, np.int64(_NEIGHBOURS))
+    usual_likeness = running_median(likeness, np.int64(_NEIGHBOURS))
+    sound = np.empty(beats.size, np.bool_)
+    for i in range(beats.size):
+        odd_height = abs(heights[i] - usual_height[i]) > np.log(_GREATEST_HEIGHT_RATIO)
+        least = max(usual_likeness[i] - _LIKENESS_SLACK, _LEAST_LIKENESS)
+        sound[i] = likeness[i] > least and not odd_height
+    return sound
+
+
+@kernel
+def _intact_intervals(
+    slope: Array, height: Array, missing: Array, rate: float, beats: Array
+) -> Array:
+    """Return whether the signal leaves no place for a hidden beat before each beat."""
+    usual = usual_intervals(beats)
+    intact = np.zeros(beats.size, np.bool_)
+    for i in range(1, beats.size):
+        start, stop = beats[i - 1], beats[i]
+        spoiled = stop - start > _LONGEST_INTERVAL_S * rate
+        for k in range(start, stop + 1):
+            spoiled |= missing[np.uint64(k)]
+        if stop - start > _ROOM_FOR_A_BEAT * usual[i - 1]:
+            loud = max(height[start], height[stop]) + np.log(_QUIET)
+            clear = int(REFRACTORY_S * rate)
+            still = 0
+            for k in range(start + clear, stop - clear):
+                still = still + 1 if slope[k] == 0 else 0
+                spoiled |= still > _DEAD_S * rate or height[k] > loud
+        intact[i] = not spoiled
+    return intact
+
+
+@kernel
+def _collect(
+    missing: Array, rate: float, factor: int, peaks: Array, real: Array, sound: Array, intact: Array
+) -> tuple[Array, Array]:
+    """Keep the real beats whose peaks were recorded; trust the intact, sound intervals."""
+    times, trusted = np.empty(peaks.size), np.empty(peaks.size, np.bool_)
+    count, latest, sound_before = 0, -np.inf, False
+    for i in range(peaks.size):
+        time = peaks[i] / (rate * factor)
+        before = PAD + int(np.floor((peaks[i] + 0.5) / factor))
+        recorded = not (missing[before] and missing[before + 1])
+        keep = real[i] and recorded and time >= max(latest + REFRACTORY_S / 2, 0.0)
+        if keep:
+            times[count], trusted[count] = time, sound_before and sound[i] and intact[i]
+            count, latest = count + 1, time
+        sound_before = keep and sound[i]
+    return times[:count], trusted[:count]
