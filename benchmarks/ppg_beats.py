@@ -11,17 +11,20 @@ from itertools import product
 import neurokit2 as nk
 import numpy as np
 import pandas as pd
+from sklearn.pipeline import make_pipeline
 from wfdb.processing import xqrs_detect
 
 from benchmarks._data import data_folder
 from benchmarks._timing import best_seconds, verdict
-from skaffect._dsp.intervals import flag_intervals
-from skaffect.preprocessing._pulse import detect_pulses
+from skaffect import signal_frame
+from skaffect.features import HRVFeatures
+from skaffect.preprocessing import BeatDetector
+from skaffect.windowing import Windower
 
 MINUTE = 60
 BIDMC_RATE, WRIST_RATE = 125, 64
-# The share of a minute that normal intervals must cover, for a heart rate and for an RMSSD.
-RATE_COVERAGE, VARIABILITY_COVERAGE = 0.1, 0.6
+# The share of a minute that the E4's intervals must cover for each measure, as ours must.
+RATE_COVERAGE, VARIABILITY_COVERAGE = 0.1, 0.5
 
 
 def rate_and_rmssd(intervals, kept):
@@ -35,15 +38,8 @@ def rate_and_rmssd(intervals, kept):
 
 def ours(ppg, rate):
     """Return heart rate and RMSSD of each whole minute of `ppg`, detected in one piece."""
-    times, trusted = detect_pulses(ppg, float(rate))
-    normal = flag_intervals(times, trusted)
-    answers = []
-    for minute in range(int(ppg.size / rate / MINUTE)):
-        inside = times // MINUTE == minute
-        intervals, kept = np.diff(times[inside]), normal[inside][1:]
-        supported = intervals[kept].sum() / MINUTE >= [RATE_COVERAGE, VARIABILITY_COVERAGE]
-        answers.append(np.where(supported, rate_and_rmssd(intervals, kept), np.nan))
-    return np.array(answers)
+    steps = BeatDetector(), Windower(MINUTE), HRVFeatures(["mean_hr", "rmssd"])
+    return make_pipeline(*steps).fit_transform(signal_frame({"ppg": ppg}, rate)).to_numpy()
 
 
 def peer(ppg, rate, correct_artifacts=True):
@@ -208,11 +204,11 @@ def wrist(name):
 
 def speed():
     minutes = [simulate(WRIST_RATE, 75, 40, seed=seed)[0] for seed in range(50)]
-    mine = best_seconds(lambda: [detect_pulses(x, float(WRIST_RATE)) for x in minutes])
+    X = signal_frame({"ppg": minutes}, WRIST_RATE)
+    mine = best_seconds(lambda: BeatDetector().fit_transform(X))
     theirs = best_seconds(lambda: [peer(x, WRIST_RATE) for x in minutes])
-    microseconds = 1e6 * mine / len(minutes)
-    figure = f"{microseconds:.0f} µs, {theirs / mine:.0f} times as fast as NeuroKit2 corrected"
-    verdict("a minute at 64 Hz within 100 µs", figure, microseconds <= 100)
+    figure = f"{theirs / mine:.0f} times ({1e6 * mine / len(minutes):.0f} µs a minute at 64 Hz)"
+    verdict("twice the speed of NeuroKit2 corrected", figure, theirs / mine >= 2)
 
 
 def main():

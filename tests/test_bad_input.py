@@ -21,7 +21,13 @@ from skaffect.features import (
     StatisticalFeatures,
 )
 from skaffect.features._base import FeatureStep
-from skaffect.preprocessing import BeatDetector, EDADecomposer, SubjectScaler, Winsorizer
+from skaffect.preprocessing import (
+    BeatDetector,
+    EDADecomposer,
+    LogCompressor,
+    SubjectScaler,
+    Winsorizer,
+)
 from skaffect.recipes import stress_pipeline
 from skaffect.windowing import WindowClassifier, Windower, WindowPooling, WindowRegressor
 
@@ -73,7 +79,7 @@ STEPS = [
     *(
         instance(c)
         for c in ESTIMATORS
-        if c not in (WindowClassifier, WindowRegressor, WindowPooling)
+        if c not in (WindowClassifier, WindowRegressor, WindowPooling, LogCompressor)
     ),
     *(EDADecomposer(method) for method in ("median", "wavelet", "convex")),
     *(SubjectScaler(method) for method in ("minmax", "robust", "ratio")),

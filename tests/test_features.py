@@ -42,7 +42,7 @@ def test_statistics_equal_numpy_and_scipy(seed, n, gain):
     expected = [
         *(x.mean(), x.std(), x.min(), x.max(), np.ptp(x), np.sqrt(np.mean(x**2))),
         *(stats.skew(x), stats.kurtosis(x), *np.quantile(x, [0.5, 0.25, 0.75]), stats.iqr(x)),
-        *(np.polyfit(t, x, 1)[0], 4 * np.nanmean(np.abs(np.diff(gapped)))),
+        *(np.polyfit(t, x, 1)[0], np.corrcoef(t, x)[0, 1], 4 * np.nanmean(np.abs(np.diff(gapped)))),
     ]
     assert_allclose(of(StatisticalFeatures(), "x", gapped, 4), expected, rtol=1e-7)
 

@@ -153,7 +153,7 @@ def test_concat_shares_a_common_buffer_and_fills_absent_columns(X):
 
 def test_concat_of_different_rates_is_caught_by_the_next_step(X):
     mixed = pd.concat([X, signal_frame({"ecg": np.ones(9)}, 500)])
-    with pytest.raises(ValueError, match="Resampler before pd.concat"):
+    with pytest.raises(ValueError, match=r"Resampler before pd\.concat"):
         StatisticalFeatures().fit(mixed)
 
 

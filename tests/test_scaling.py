@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from sklearn.preprocessing import minmax_scale, robust_scale, scale
 
 from skaffect import signal_frame
-from skaffect.preprocessing import SubjectScaler, Winsorizer
+from skaffect.preprocessing import LogCompressor, SubjectScaler, Winsorizer
 from skaffect.windowing import make_windows
 
 RNG = np.random.default_rng(0)
@@ -98,3 +98,14 @@ def test_winsorizer_on_features_keeps_gaps():
     pd.testing.assert_frame_equal(Winsorizer(0.2, 0.8, scope="fit").fit_transform(X), expected)
     with pytest.raises(ValueError, match="lower below upper"):
         Winsorizer(0.03, 0.03).fit(SIGNALS)
+
+
+def test_log_compressor_turns_factors_into_differences_in_any_unit():
+    X = pd.DataFrame({"power": [0, 1, 1, 1, 100, 1000, -1000, np.nan, 1], "absent": np.nan})
+    result = LogCompressor().fit_transform(X)
+    pd.testing.assert_frame_equal(LogCompressor().fit_transform(X * 1e-6), result)
+    assert result.isna().equals(X.isna())
+    power = result["power"]
+    assert_allclose(
+        [power[0], power[5] - power[4], power[5] + power[6]], [0, np.log(10), 0], atol=1e-4
+    )

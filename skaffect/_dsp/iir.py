@@ -43,7 +43,7 @@ def _settled_state(sos: Array, level: float) -> Array:
 
 
 @kernel
-def _run(sos: Array, state: Array, x: Array, direction: int) -> None:
+def _run(sos: Array, state: Array, x: Array, direction: np.int64) -> None:
     """Filter `x` forwards (1) or backwards (-1), carrying `state` on.
 
     Two sections at a time fit in registers, and direct form I has one multiply-add
@@ -96,7 +96,7 @@ def filter_in_place(sos: Array, x: Array, zero_phase: bool, pad: int) -> None:
     for k in range(pad):
         head[k] = -x[pad - k]
         tail[k] = 2 * x[n - 1] - x[n - 2 - k]
-    forwards, backwards = np.int64(1), np.int64(-1)
+    forwards, backwards = np.int64(1), np.int64(-1)  # a literal would get its own compilation
     state = _settled_state(sos, np.float64(head[0]) if pad else 0.0)
     _run(sos, state, head, forwards)
     _run(sos, state, x, forwards)

@@ -4,12 +4,20 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy"}
+
+
+def read_only(x: Array) -> Array:
+    """Return a view of `x` that cannot be written to; Numba compiles for those apart."""
+    view = np.asarray(x).view()
+    view.flags.writeable = False
+    return view
 
 
 def kernel(function: Function) -> Function:

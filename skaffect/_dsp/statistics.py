@@ -44,9 +44,9 @@ def moments(x: Array) -> tuple[float, float, float, float, float, float]:
 
 
 @vector_kernel
-def slope(x: Array) -> float:
-    """Return the least-squares change per sample. Gaps are left out."""
-    count = sum_t = sum_tt = sum_x = sum_tx = 0.0
+def fit_line(x: Array) -> tuple[float, float]:
+    """Return the least-squares change per sample, and the correlation with time. Skips gaps."""
+    count = sum_t = sum_tt = sum_x = sum_xx = sum_tx = 0.0
     offset = 0.0
     for i in range(x.size):
         if abs(x[i]) < np.inf:
@@ -60,10 +60,12 @@ def slope(x: Array) -> float:
         sum_t += t
         sum_tt += t * t
         sum_x += value
+        sum_xx += value * value
         sum_tx += t * value
     if count < 2:
-        return np.nan
-    return (count * sum_tx - sum_t * sum_x) / (count * sum_tt - sum_t * sum_t)
+        return np.nan, np.nan
+    joint, of_time = count * sum_tx - sum_t * sum_x, count * sum_tt - sum_t * sum_t
+    return joint / of_time, joint / np.sqrt(of_time * (count * sum_xx - sum_x * sum_x))
 
 
 @kernel

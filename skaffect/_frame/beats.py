@@ -8,8 +8,8 @@ import pandas as pd
 from pandas.api.extensions import ExtensionDtype, register_extension_dtype
 
 from .._dsp.intervals import flag_intervals
-from .._dsp.jit import Array, kernel
-from .ragged import MISSING, Cell, RaggedArray, read_only, starts_of
+from .._dsp.jit import Array, kernel, read_only
+from .ragged import MISSING, Cell, RaggedArray, starts_of
 from .signal import as_row
 
 

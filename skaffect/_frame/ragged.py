@@ -12,16 +12,9 @@ from pandas.api.extensions import ExtensionArray, ExtensionDtype, no_default
 from pandas.api.indexers import check_array_indexer
 from pandas.api.types import is_integer, is_list_like, is_scalar, pandas_dtype
 
-from .._dsp.jit import Array
+from .._dsp.jit import Array, read_only
 
 MISSING = -1  # as a row's length
-
-
-def read_only(x: Array) -> Array:
-    """Return a view of `x` that cannot be written to."""
-    view = np.asarray(x).view()
-    view.flags.writeable = False
-    return view
 
 
 def starts_of(lengths: Array) -> Array:

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionDtype, register_extension_dtype
 
-from .._dsp.jit import Array
+from .._dsp.jit import Array, read_only
 from .kinds import KINDS, STANDARD_UNITS, needs_conversion, to_standard_unit
-from .ragged import MISSING, Cell, RaggedArray, read_only, starts_of
+from .ragged import MISSING, Cell, RaggedArray, starts_of
 
 MAX_RATE = 1e6
 
@@ -27,7 +27,7 @@ def check_rate(rate: Any, name: str = "rate") -> float:
 
 def as_samples(values: Any) -> Array:
     """Return `values` as floats: float32 and float64 as they are, other numbers as float64."""
-    if np.ma.isMaskedArray(values):
+    if isinstance(values, np.ma.MaskedArray):
         return values.astype(float).filled(np.nan)
     samples = np.asarray(values)
     if samples.dtype in (np.float32, np.float64):

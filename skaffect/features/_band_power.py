@@ -143,6 +143,8 @@ class BandPower(FeatureStep):
             powers = resolved_powers(
                 spectrum, edges, min(len(row.samples) / row.dtype.rate, segment)
             )
+            if len(bands) and np.isnan(powers[:-1]).all():
+                return None
             return *powers, *(powers[:-1] / powers[-1]), *centre_frequencies(*spectrum)
 
         names = (

@@ -15,7 +15,7 @@ from ._base import FeatureStep, Group, band_edges
 from ._sources import Row, Source, beats_of, check_beats
 
 BANDS = {"vlf": (0.0033, 0.04), "lf": (0.04, 0.15), "hf": (0.15, 0.4)}
-_RATE_COVERAGE_SHARE = 0.25  # of min_coverage: a mean needs far fewer beats than a spread
+_RATE_COVERAGE_SHARE = 0.2  # of min_coverage: a mean needs far fewer beats than a spread
 _SHORTEST_ROW_S = 9.5  # ten seconds, less what rounding takes
 _FEWEST_FOR_HISTOGRAM = 20
 _LONGEST_NEEDED_S = 270.0  # the Task Force reads every band from a five-minute recording
@@ -50,9 +50,9 @@ class HRVFeatures(FeatureStep):
     ----------
     features : list of str, optional
         Compute only these, such as ``["mean_nn", "rmssd", "lf_hf"]``.
-    min_coverage : float, default=0.6
+    min_coverage : float, default=0.5
         The share of a row that normal intervals must fill, or variability is NaN. ``mean_nn``,
-        ``median_nn`` and ``mean_hr`` need a quarter of that.
+        ``median_nn`` and ``mean_hr`` need a fifth of that.
     spectrum : {"welch", "lomb"}, default="welch"
         Welch's method on a 4 Hz cubic spline of the intervals, or Lomb-Scargle on the intervals.
     bands : dict, optional
@@ -96,7 +96,7 @@ class HRVFeatures(FeatureStep):
         self,
         features: Any = None,
         *,
-        min_coverage: float = 0.6,
+        min_coverage: float = 0.5,
         spectrum: str = "welch",
         bands: Mapping[str, tuple[float, float]] | None = None,
         segment: float = 300,

@@ -96,7 +96,7 @@ def _histogram(ordered: Array, origin: float, width: float) -> tuple[Array, int]
 
 
 @kernel
-def _triangle_side(counts: Array, mode: int, direction: int) -> int:
+def _triangle_side(counts: Array, mode: int, direction: np.int64) -> int:
     """Return the bins from the mode to the foot of the least-squares side of a triangle."""
     reach = counts.size - mode if direction > 0 else mode + 1
     # With the first k bins under a side of that width, the error follows from three sums.

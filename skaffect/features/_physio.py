@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar
 
-from .._frame.ragged import read_only
+from .._dsp.jit import read_only
 from ._band_power import BandPower
 from ._base import FeatureStep, Group
 from ._eda import EDAFeatures
@@ -13,8 +13,14 @@ from ._respiration import RespirationFeatures
 from ._sources import Row, Source, beats_of
 from ._statistical import StatisticalFeatures
 
-_TEMPERATURE = ["mean", "std", "min", "max", "range", "slope"]
+_TEMPERATURE = ["mean", "std", "min", "max", "range", "slope", "trend"]
 _OSCILLATION = ["std", "range", "iqr", "skewness", "kurtosis", "mean_abs_slope"]
+# The pulse's spectrum still says something about the heart where movement hides single beats.
+_PULSE_BANDS = {"drift": (0.1, 0.7), "low": (0.7, 1.4), "mid": (1.4, 2.5), "high": (2.5, 5.0)}
+_PULSE_SPECTRUM = [
+    *(f"{band}_relative" for band in _PULSE_BANDS),
+    *(f"{centre}_frequency" for centre in ("peak", "mean", "median")),
+]
 _MOVEMENT_BANDS = {"movement": (0.3, 3.5)}
 
 
@@ -29,7 +35,7 @@ class PhysioFeatures(FeatureStep):
 
     ==========  ==================================================================
     ecg, beats  `HRVFeatures`
-    ppg         `HRVFeatures` and pulse shape
+    ppg         `HRVFeatures`, the pulse's spectrum and its shape
     eda         `EDAFeatures`
     resp        `RespirationFeatures`
     temp        level, spread and slope
@@ -94,9 +100,12 @@ class PhysioFeatures(FeatureStep):
         return True
 
     def _steps(self, source: Source) -> list[FeatureStep]:
-        if source.has_beats:
-            return [self.hrv or HRVFeatures()]
         match source.kind:
+            case "ppg" if source.dtype.rate >= 2 * _PULSE_BANDS["high"][1]:
+                spectrum = BandPower(_PULSE_BANDS, features=_PULSE_SPECTRUM, segment=16)
+                return [self.hrv or HRVFeatures(), spectrum]
+            case "ecg" | "ppg" | "beats":
+                return [self.hrv or HRVFeatures()]
             case "eda":
                 return [self.eda or EDAFeatures()]
             case "resp":

@@ -111,11 +111,13 @@ class SignalQuality(FeatureStep):
         kind, rate = source.kind, source.dtype.rate
         knows_skin = kind in _ON_SKIN and has_physical_unit(kind, source.dtype.unit)
         limits = _ON_SKIN[kind] if knows_skin else (-np.inf, np.inf)
-        runs = [max(table.get(kind, np.inf) * rate, 3.0) for table in (_FLAT_S, _CLIPPED_S)]
+        flat, clipped = (max(s.get(kind, np.inf) * rate, 3.0) for s in (_FLAT_S, _CLIPPED_S))
 
         def shares(row: Row) -> tuple[float, ...]:
             return (
-                fault_shares(row.samples, *runs, *limits) if len(row.samples) else (1, 0, 0, 0, 0)
+                fault_shares(row.samples, flat, clipped, *limits)
+                if len(row.samples)
+                else (1, 0, 0, 0, 0)
             )
 
         names = (

@@ -30,7 +30,7 @@ def _gaussian(sigma: float) -> Array:
 
 @kernel
 def _crossing(x: Array, first: int, last: int, level: float) -> float:
-    """Return where `x` first reaches `level` after `first`, between samples; NaN if not by `last`."""
+    """Return where, between samples, `x` crosses `level` from `first` on; NaN if not by `last`."""
     for i in range(first, last):
         if (x[i] < level) != (x[i + 1] < level):
             return i + (level - x[i]) / (x[i + 1] - x[i])

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from .._dsp.jit import Array, kernel, vector_kernel
-from .._dsp.statistics import moments, slope, sorted_quantile
+from .._dsp.statistics import fit_line, moments, sorted_quantile
 from .._frame.base import FRACTION
 from ._base import MIN_COVERAGE, Covered, FeatureStep, Group, covered
 from ._sources import Row, Source
@@ -27,13 +27,14 @@ def _quartile_features(ordered: Array) -> tuple[float, ...]:
 
 
 @vector_kernel
-def _change_features(x: Array, rate: float) -> tuple[float, float]:
+def _change_features(x: Array, rate: float) -> tuple[float, ...]:
     total, count = 0.0, 0
     for i in range(x.size - 1):
         change = abs(x[i + 1] - x[i])
         total += change if change < np.inf else 0.0
         count += change < np.inf
-    return slope(x) * rate, total / count * rate
+    slope, trend = fit_line(x)
+    return slope * rate, trend, total / count * rate
 
 
 def statistic_groups(read: Callable[[Row], Covered | None], prefix: str = "") -> list[Group]:
@@ -48,7 +49,7 @@ def statistic_groups(read: Callable[[Row], Covered | None], prefix: str = "") ->
     return [
         group("mean std min max range rms skewness kurtosis", lambda x, v, r: _moment_features(v)),
         group("median q1 q3 iqr", lambda x, values, rate: _quartile_features(np.sort(values))),
-        group("slope mean_abs_slope", lambda x, values, rate: _change_features(x, rate)),
+        group("slope trend mean_abs_slope", lambda x, values, rate: _change_features(x, rate)),
     ]
 
 
@@ -56,13 +57,13 @@ class StatisticalFeatures(FeatureStep):
     """Moments, extremes, quartiles and slopes of any signal, in its standard unit.
 
     Gaps are left out. ``std`` divides by n, ``kurtosis`` is 0 for a normal distribution, and
-    slopes are per second.
+    slopes are per second. ``trend`` is the correlation with time, which no gain changes.
 
     Parameters
     ----------
     features : list of str, optional
         Compute only these, among ``mean std min max range rms skewness kurtosis median q1 q3
-        iqr slope mean_abs_slope``.
+        iqr slope trend mean_abs_slope``.
     min_coverage : float, default=0.75
         The share of a row's samples that must be present, or its features are NaN.
     columns : str or list of str, optional

@@ -5,6 +5,7 @@ from ._eda_decomposer import EDADecomposer
 from ._filters import Butterworth, FIRFilter
 from ._gain_control import GainControl
 from ._gap_filler import GapFiller
+from ._log_compressor import LogCompressor
 from ._resampler import Resampler
 from ._subject_scaler import SubjectScaler
 from ._winsorizer import Winsorizer
@@ -16,6 +17,7 @@ __all__ = [
     "FIRFilter",
     "GainControl",
     "GapFiller",
+    "LogCompressor",
     "Resampler",
     "SubjectScaler",
     "Winsorizer",

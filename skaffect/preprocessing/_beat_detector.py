@@ -10,7 +10,6 @@ from .._dsp.jit import Array
 from .._frame.base import FrameStep, with_columns
 from .._frame.beats import BeatsArray, BeatsRow
 from .._frame.columns import kind_of
-from .._frame.ragged import read_only
 from .._frame.signal import SignalArray, SignalDtype
 from .._frame.threads import map_chunks
 from .._sklearn_compat import StrOptions
@@ -34,11 +33,10 @@ def beat_finder(
             f"{name!r} is at {rate:g} Hz. Check the rate, and detect beats before any Resampler."
         )
 
+    detect = _ECG_METHODS[ecg_method] if kind == "ecg" else detect_pulses
+
     def find(x: Array) -> BeatsRow:
-        if kind == "ecg":
-            times, trusted = _ECG_METHODS[ecg_method](x, rate)
-        else:
-            times, trusted = detect_pulses(read_only(x.astype(float, copy=False)), rate)
+        times, trusted = detect(x, rate)
         return times, flag_intervals(times, trusted), len(x) / rate
 
     return find

@@ -224,7 +224,7 @@ class FIRFilter(_Filter):
 
         if self.n_taps is not None and self.n_taps % 2 == 0:
             raise ValueError(
-                f"FIRFilter expected an odd n_taps, for a delay of whole samples; got {self.n_taps}."
+                f"FIRFilter expected an odd n_taps, which centres the filter; got {self.n_taps}."
             )
 
         def below(hz: float, transition: float | None = None) -> Array:

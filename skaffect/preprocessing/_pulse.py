@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._dsp.gaps import bridged
-from .._dsp.jit import Array
+from .._dsp.jit import Array, read_only
 from ._pulse_quality import discount_gaps, interval_likeness, select_beats
 from ._pulse_slope import VOTE_SPAN, polarity_votes, pulse_slope
 from ._pulse_track import find_upstrokes, track_beats
@@ -29,7 +29,7 @@ def detect_pulses(x: Array, rate: float) -> tuple[Array, Array]:
 
     Parameters
     ----------
-    x : ndarray of float64, shape (n_samples,)
+    x : ndarray of float, shape (n_samples,)
         The pulse wave. Samples that are not finite are gaps.
     rate : float
         Samples per second, from 25 upward.
@@ -44,9 +44,7 @@ def detect_pulses(x: Array, rate: float) -> tuple[Array, Array]:
     """
     if x.size < _SHORTEST_SIGNAL * rate:
         return np.empty(0), np.empty(0, bool)
-    if x.flags.writeable:
-        x = x.view()  # read-only like a frame's cells, so that kernels are compiled once
-        x.flags.writeable = False
+    x = read_only(x.astype(float, copy=False))  # like a cell, so that kernels are compiled once
     filled = bridged(x)
     wave, slope, working_rate, start = pulse_slope(filled, rate)
 

@@ -96,7 +96,7 @@ class Winsorizer(SignalStep):
 
     def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         groups = list(subject_rows(frame).values()) if self.scope == "subject" else []
-        changed = {}
+        changed: dict[Any, Any] = {}
         for name in self.columns_:
             values = self._values(frame, name)
             limits = np.empty((len(frame), 2))

@@ -1,10 +1,51 @@
 """Stress from one window of any physiological signals."""
 
-from sklearn.ensemble import RandomForestClassifier
+from typing import Any
+
+from sklearn.ensemble import ExtraTreesClassifier, VotingClassifier
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
 
 from ..features import PhysioFeatures
+from ..preprocessing import LogCompressor, SubjectScaler
 
 
-def stress_pipeline(per_subject: bool = False) -> Pipeline:
-    return Pipeline([("features", PhysioFeatures()), ("classifier", RandomForestClassifier())])
+def stress_pipeline(per_subject: bool = False, *, random_state: Any = 0) -> Pipeline:
+    """Return a Pipeline that takes a frame of raw windows, and answers for each.
+
+    It uses every signal and beats column, and suits windows of about a minute. Features are
+    compressed, imputed and standardised; then a logistic regression and extremely randomised
+    trees vote, both with balanced classes. Both are strongly regularised, because a study has
+    only as many independent examples as it has people.
+
+    Parameters
+    ----------
+    per_subject : bool, default=False
+        Standardise each person's features over their own windows, without labels. That is much
+        more accurate, but a new person's windows must then come together, with both calm and
+        stress among them, or be given once to `SubjectScaler.calibrate`.
+    random_state : int, RandomState or None, default=0
+        For the trees.
+
+    Examples
+    --------
+    >>> from skaffect.recipes import stress_pipeline
+    >>> list(stress_pipeline(per_subject=True).named_steps)
+    ['features', 'compress', 'per_subject', 'impute', 'scale', 'classify']
+    """
+    linear = LogisticRegression(C=0.03, class_weight="balanced", max_iter=1000)
+    trees = ExtraTreesClassifier(
+        min_weight_fraction_leaf=0.01, class_weight="balanced", random_state=random_state
+    )
+    return Pipeline(
+        [
+            ("features", PhysioFeatures()),
+            ("compress", LogCompressor()),
+            *([("per_subject", SubjectScaler())] if per_subject else []),
+            ("impute", SimpleImputer(keep_empty_features=True)),
+            ("scale", StandardScaler()),
+            ("classify", VotingClassifier([("linear", linear), ("trees", trees)], voting="soft")),
+        ]
+    )

@@ -30,8 +30,8 @@ def check_rows_cover(X: Any, y: Any, step: str) -> None:
             )
     elif not np.array_equal(present := np.unique(rows), np.arange(n_labels)):
         raise ValueError(
-            f"{step} expected windows from each of the rows 0 to {n_labels - 1}, one per label; got "
-            f"windows from {len(present)} rows. Keep one Windower in the Pipeline and y per "
+            f"{step} expected windows from each of the rows 0 to {n_labels - 1}, one per label; "
+            f"got windows from {len(present)} rows. Keep one Windower in the Pipeline and y per "
             "recording, or use make_windows for a label per window."
         )
 
