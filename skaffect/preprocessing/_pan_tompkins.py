@@ -16,6 +16,7 @@ _INTEGRATION_S = 0.15
 _LEARNING_S = 2.0
 _T_WAVE_S = 0.36
 _RELEARN_S = 2.5  # without a beat
+_RELEARN_RATIO = 50.0  # of a peak to the signal level: the gain rose, or a lead came back on
 _AVERAGED = 8  # intervals
 _RR_LOW, _RR_HIGH, _RR_MISSED = 0.92, 1.16, 1.66  # times the average regular interval
 _PEAK_WEIGHT, _SEARCH_BACK_WEIGHT = 0.125, 0.25  # of a new peak in a running estimate
@@ -55,7 +56,10 @@ def pan_tompkins(x: Array, rate: float) -> tuple[Array, Array]:
     - The band-passed signal is rectified, so that polarity does not matter.
     - The paper leaves a peak undefined. Here it is the highest point within 200 ms.
     - The thresholds are learnt from the first 2 s, which are then searched too. They are
-      learnt again after 2.5 s without a beat, and for each piece of a long recording.
+      learnt again after 2.5 s without a beat, at a peak 50 times the signal level, and for
+      each piece of a long recording.
+    - Halving a threshold halves its height above the noise level. Halving all of it lets
+      noise in, which makes the rhythm irregular and so keeps the threshold halved.
     - Eight irregular intervals in a row become the regular ones, or the average would
       never follow a sudden change in heart rate.
     - Beats in noise are dropped, and R peaks timed and judged, as in `detect_qrs`.
@@ -114,9 +118,12 @@ def _convolve(x: Array, reversed_taps: Array) -> Array:
 def _peaks(
     integrated: Array, filtered: Array, slope: Array, height: Array, rate: float, maxima: Array
 ) -> tuple[Array, Array]:
-    """Return the centre of each complex or wave, and its height in the three signals."""
-    at, peaks = np.empty(maxima.size, np.int64), np.zeros((maxima.size, 3))
-    half, apart = int(_INTEGRATION_S * rate / 2), REFRACTORY_S * rate
+    """Return the centre of each complex or wave, and its height in the three signals.
+
+    No two lie within the refractory period.
+    """
+    at, peaks = np.empty(maxima.size, np.int64), np.empty((maxima.size, 3))
+    half, apart = int(_INTEGRATION_S * rate / 2), _INTEGRATION_S * rate
     count = 0
     for i in range(maxima.size):
         top, highest = maxima[i], True
@@ -128,12 +135,19 @@ def _peaks(
         if not highest:
             continue
         at[count], peaks[count, _INTEGRATED] = top, integrated[top]
+        peaks[count, _FILTERED] = peaks[count, _SLOPE] = 0.0
         for k in range(max(top - half, PAD), min(top + half + 1, height.size - PAD)):
             peaks[count, _FILTERED] = max(peaks[count, _FILTERED], abs(filtered[k]))
             peaks[count, _SLOPE] = max(peaks[count, _SLOPE], abs(slope[k]))
             if height[k] > height[at[count]]:
                 at[count] = k
-        count += 1
+        # A plateau of the integral blurs time, so only the centres show which are too close.
+        if count == 0 or at[count] - at[count - 1] >= REFRACTORY_S * rate:
+            count += 1
+        elif integrated[top] > peaks[count - 1, _INTEGRATED]:
+            at[count - 1] = at[count]
+            for column in range(peaks.shape[1]):
+                peaks[count - 1, column] = peaks[count, column]
     return at[:count], peaks[:count]
 
 
@@ -151,10 +165,10 @@ def _learn(levels: Array, at: Array, peaks: Array, first: int, rate: float) -> N
 
 @kernel
 def _passes(levels: Array, peaks: Array, i: int, share: float) -> bool:
-    """Return whether peak `i` exceeds `share` of the threshold in both signals."""
+    """Return whether peak `i` exceeds the noise level by `share` of the margin, in both signals."""
     for column in (_INTEGRATED, _FILTERED):
         signal, noise = levels[_SIGNAL, column], levels[_NOISE, column]
-        if peaks[i, column] <= share * (noise + _THRESHOLD * (signal - noise)):
+        if peaks[i, column] <= noise + share * _THRESHOLD * (signal - noise):
             return False
     return True
 
@@ -167,10 +181,10 @@ def _follow(level: Array, peaks: Array, i: int, weight: float) -> None:
 
 @kernel
 def _may_follow(at: Array, peaks: Array, last: int, i: int, rate: float) -> bool:
-    """Return whether peak `i` is past the refractory period of beat `last`, and no T wave."""
+    """Return whether peak `i` is too late or too steep to be the T wave of beat `last`."""
     if last < 0 or at[i] - at[last] >= _T_WAVE_S * rate:
         return True
-    return at[i] - at[last] >= REFRACTORY_S * rate and peaks[i, _SLOPE] >= peaks[last, _SLOPE] / 2
+    return peaks[i, _SLOPE] >= peaks[last, _SLOPE] / 2
 
 
 @kernel
@@ -190,13 +204,16 @@ def _decide(at: Array, peaks: Array, rate: float) -> Array:
     is_beat = np.zeros(at.size, np.bool_)
     levels, recent, regular = np.zeros((2, 2)), np.zeros(_AVERAGED), np.zeros(_AVERAGED)
     average, irregular = np.inf, 0  # the regular interval, and the misfits to it in a row
-    last = learnt = np.int64(-1)
-    i = np.int64(0)
+    last = learnt = -1
+    i = 0
     while i < at.size:
         since = max(last, learnt)
         if since < 0 or at[i] - at[since] > _RELEARN_S * rate:
             # Go back to just after the last beat; move on if that was tried already.
             i = learnt = last + 1 if learnt <= last else i
+            _learn(levels, at, peaks, i, rate)
+        elif peaks[i, _INTEGRATED] > _RELEARN_RATIO * levels[_SIGNAL, _INTEGRATED]:
+            learnt = i
             _learn(levels, at, peaks, i, rate)
         share = 0.5 if irregular else 1.0
         beat, weight = -1, _SEARCH_BACK_WEIGHT

@@ -17,7 +17,7 @@ _BRIDGE_BLOCKS = 2  # on either side: spans the interval between beats at 30 bpm
 _LEVEL_BLOCKS = 15  # on either side: outlasts a pause or an artefact of 7 s
 _FLOOR_S = 1.5  # on either side
 _DEEPEST_FLOOR = 4.0  # below the level, or P waves would stand out in a noise-free signal
-_CLEAR_TRACE = 3.3  # where the level is this far above the floor, no other band is tried
+_CLEAR_TRACE = 3.0  # where the level is this far above the floor, no other band is tried
 
 # Near a tall peak the level is at least that peak's, which keeps its P and T waves out.
 _SHADOW_BEFORE_S, _SHADOW_AFTER_S = 0.35, 0.5
@@ -140,7 +140,7 @@ def _beat_levels(height: Array, rate: float, at: Array) -> Array:
         tallest[k] = spread[k]
         for near in range(k - _BRIDGE_BLOCKS, k + _BRIDGE_BLOCKS + 1):
             tallest[k] = min(tallest[k], spread[max(0, min(near, blocks - 1))])
-    usual = running_median(tallest, np.int64(_LEVEL_BLOCKS))
+    usual = running_median(tallest, int(_LEVEL_BLOCKS))
     levels = np.empty(at.size)
     for i in range(at.size):
         levels[i] = usual[int((at[i] - PAD) * blocks_per_sample)]
@@ -151,8 +151,8 @@ def _beat_levels(height: Array, rate: float, at: Array) -> Array:
 def _score(peaks: Array, i: int, level_weight: float, likeness: float) -> float:
     """Return the log odds that peak `i` is a beat."""
     height, level, floor = peaks[i, _HEIGHT], peaks[i, _LEVEL], peaks[i, _FLOOR]
-    if likeness > _COPY_LIKENESS and height - floor > _COPY_CONTRAST:
-        level = min(level, height + _LEEWAY)  # as after a brief drop in gain
+    is_copy = (likeness > _COPY_LIKENESS) & (height - floor > _COPY_CONTRAST)
+    level = min(level, height + _LEEWAY if is_copy else np.inf)  # as in a brief drop in gain
     level = max(level, peaks[i, _SHADOW] - _LEEWAY)
     contrast = height - max(floor, level - _DEEPEST_FLOOR)
     return (
@@ -176,11 +176,11 @@ def _shortlist(
 ) -> tuple[Array, Array, float]:
     """Tabulate the peaks that could be beats if they had the right shape."""
     kept, peaks = np.empty(at.size, np.int64), np.empty((at.size, 4))
-    count, clarity = np.int64(0), 0.0
+    count, clarity = 0, 0.0
     for i in range(at.size):
         if np.isnan(floor[i]):
             continue
-        clarity += min(level[i] - floor[i], _DEEPEST_FLOOR) / at.size
+        clarity += min(level[i] - floor[i], _DEEPEST_FLOOR)
         kept[count] = at[i]
         peaks[count, _HEIGHT] = peaks[count, _SHADOW] = height[at[i]]
         peaks[count, _LEVEL], peaks[count, _FLOOR] = level[i], floor[i]
@@ -193,4 +193,4 @@ def _shortlist(
             peaks[later, _SHADOW] = max(peaks[later, _SHADOW], peaks[i, _HEIGHT])
             if apart < _SHADOW_BEFORE_S * rate:
                 peaks[i, _SHADOW] = max(peaks[i, _SHADOW], peaks[later, _HEIGHT])
-    return kept[:count], peaks[:count], clarity
+    return kept[:count], peaks[:count], clarity / at.size

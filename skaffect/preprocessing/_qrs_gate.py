@@ -10,23 +10,28 @@ from ._qrs_trace import PAD, Trace, floors, sample_of
 _NOISE_CONTRAST = 1.65  # peaks chosen from Gaussian noise reach about 1.3
 _MOST_CONTRAST = 3.4
 _SIDE_S = (0.1, 1.1)  # the floor is taken this far before and after a beat
+_FLANK_S = 0.14  # from the centre of a complex
+_FLANK_LEEWAY = 0.4  # how far the quieter flank may lie above the floor
 _LIKENESS_WEIGHT = 0.3  # of the log of a beat's mismatch with the template, 1 - likeness
-_CLOSEST, _NOISE_MISMATCH, _FARTHEST = 0.02, 0.22, 0.45
+_CLOSEST, _NOISE_MISMATCH, _FARTHEST = 0.02, 0.22, 0.3
 _FEW_BEATS = 8.0  # with this many, likeness counts half
 
 _BALANCED, _ONE_SIDED = 0.35, 0.08  # a complex's weaker slope, up or down, over its stronger
 _SHARP = 0.45  # a complex's envelope over its steepest slope
 _EDGE_S = 0.05  # a beat this near a gap or an end is cut off
-_EDGE_LIKENESS = 0.7
+_EDGE_LIKENESS = 0.7  # the least that such a beat needs
+_EDGE_EVIDENCE = 0.3  # and the most that it counts for
+
 _FLICKER_VALUES = 3
-_STEADY = 1.25  # greatest ratio between neighbouring intervals of a steady rhythm
-_SLIGHT_EVIDENCE = 0.25
-_UNSTEADY_EVIDENCE = -0.9
+_PULSE_CHANGES = 4  # of value, in one ideal pulse
+_STRAY_PULSE = 1.0  # a peak this little below a pulse is another
+_STEADY = 1.6  # greatest ratio between neighbouring intervals of a steady rhythm
+_STEADY_BEATS, _STEADY_SHARE = 4, 0.7
 
 _SWITCH_COST = 0.7  # to start or to end a stretch of heartbeats
 _SILENCE_S = 2.5  # without a beat, which also ends a stretch
-_LEAST_EVIDENCE = 1.5  # for a whole stretch
-_CLEAR_EVIDENCE = 0.5  # for its first and last beats
+_LEAST_EVIDENCE = 1.7  # for a whole stretch
+_CLEAR_EVIDENCE = 0.25  # for its first and last beats
 
 
 def is_heartbeat(trace: Trace, beats: Array, likeness: Array) -> Array:
@@ -36,7 +41,7 @@ def is_heartbeat(trace: Trace, beats: Array, likeness: Array) -> Array:
     before = floors(background, rate, beats, -far, -near)
     floor = np.fmax(before, floors(background, rate, beats, near, far))
     evidence = _evidence(trace.shape, trace.height, trace.missing, rate, beats, floor, likeness)
-    _doubt_flicker(trace.samples, trace.factor, trace.rate, beats, evidence)
+    _doubt_flicker(trace.samples, trace.factor, trace.height, rate, beats, evidence)
     real = _best_stretches(evidence)
     _trim_stretches(evidence, beats, rate, trace.height.size, real)
     return real
@@ -53,7 +58,7 @@ def _evidence(
     likeness: Array,
 ) -> Array:
     """Return the evidence that each beat is real, or NaN where it certainly is not."""
-    half, edge = half_complex(rate), int(_EDGE_S * rate)
+    half, edge, apart = half_complex(rate), int(_EDGE_S * rate), int(_FLANK_S * rate)
     evidence = np.empty(beats.size)
     # A few beats resemble their own mean whatever they are.
     weight = _LIKENESS_WEIGHT * beats.size / (beats.size + _FEW_BEATS)
@@ -67,45 +72,58 @@ def _evidence(
         # A step does not come back, and a slow wave only leaks into the QRS band.
         balance = min(rise, fall) / max(rise, fall)
         sharpness = np.exp(height[beats[i]]) / max(rise, fall)
-        contrast = min(height[beats[i]] - floor[i], _MOST_CONTRAST)
+        # Narrow-band noise swells and fades slowly, where a complex has a quiet flank.
+        flank = min(height[beats[i] - apart], height[beats[i] + apart]) - _FLANK_LEEWAY
+        contrast = min(height[beats[i]] - max(floor[i], flank), _MOST_CONTRAST)
         contrast += np.log(min(balance / _BALANCED, 1.0) * min(sharpness / _SHARP, 1.0))
         mismatch = max(_CLOSEST, min(1 - likeness[i], _FARTHEST)) / _NOISE_MISMATCH
         evidence[i] = max(contrast, 0.0) - _NOISE_CONTRAST - weight * np.log(mismatch)
         if cut:  # the filters ring where a signal is cut off
-            evidence[i] = min(evidence[i], _SLIGHT_EVIDENCE)
+            evidence[i] = min(evidence[i], _EDGE_EVIDENCE)
         if np.isnan(floor[i]) or not balance > _ONE_SIDED or (cut and likeness[i] < _EDGE_LIKENESS):
             evidence[i] = np.nan
     return evidence
 
 
 @kernel
-def _doubt_flicker(x: Array, factor: int, rate: float, beats: Array, evidence: Array) -> None:
-    """Judge complexes of very few distinct values by their rhythm alone.
+def _is_steady(height: Array, rate: float, beats: Array, i: int) -> bool:
+    """Return whether the intervals on either side of beat `i` are alike, and hold no pulse."""
+    ratio = (beats[i + 1] - beats[i]) / (beats[i] - beats[i - 1])
+    steady, flank = 1 / _STEADY < ratio < _STEADY, int(_FLANK_S * rate)
+    for k in range(beats[i - 1] + flank, beats[i + 1] - flank):
+        steady &= abs(k - beats[i]) < flank or height[k] < height[beats[i]] - _STRAY_PULSE
+    return steady
+
+
+@kernel
+def _doubt_flicker(
+    x: Array, factor: int, height: Array, rate: float, beats: Array, evidence: Array
+) -> None:
+    """Count complexes of very few distinct values as noise, unless they keep a steady rhythm.
 
     Nothing else tells a converter's flickering last bit from a train of ideal pulses.
     """
     half = half_complex(rate) * factor
-    seen = np.empty(_FLICKER_VALUES + 1)
+    seen, coarse = np.empty(_FLICKER_VALUES + 1), np.empty(beats.size, np.bool_)
+    steady = 0
     for i in range(beats.size):
         centre = int(sample_of(float(beats[i]), factor))
-        distinct = 0
-        for k in range(max(centre - half, 0), min(centre + half, x.size)):
+        distinct = changes = 0
+        for k in range(max(centre - half, 1), min(centre + half, x.size)):
             new = True
             for j in range(distinct):
                 new &= seen[j] != x[k]
             seen[distinct] = x[k]
             distinct += new
+            changes += x[k] != x[k - 1]
             if distinct > _FLICKER_VALUES:
                 break
-        if distinct <= _FLICKER_VALUES:
-            steady = False
-            if beats.size > 2:
-                k = min(max(i, 1), beats.size - 2)
-                ratio = (beats[k + 1] - beats[k]) / (beats[k] - beats[k - 1])
-                steady = 1 / _STEADY < ratio < _STEADY
-            limit = _SLIGHT_EVIDENCE if steady else _UNSTEADY_EVIDENCE
-            if evidence[i] > limit:
-                evidence[i] = limit
+        coarse[i] = distinct <= _FLICKER_VALUES
+        if coarse[i] and changes <= _PULSE_CHANGES and 0 < i < beats.size - 1:
+            steady += _is_steady(height, rate, beats, i)
+    if steady < max(_STEADY_BEATS, _STEADY_SHARE * (beats.size - 2)):
+        for i in range(beats.size):
+            evidence[i] = -_NOISE_CONTRAST if coarse[i] else evidence[i]
 
 
 @kernel

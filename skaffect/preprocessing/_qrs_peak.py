@@ -8,10 +8,12 @@ from .._dsp.jit import Array, kernel, vector_kernel
 from ._qrs_template import CENTRE, half_complex
 from ._qrs_trace import SMOOTHING_S, Trace, sample_of
 
+_NO_POLARITY = 0
 _FIRST_WINS = 0.6  # R comes before S, so the earlier deflection wins at this share of the later
 _LOYALTY = 1.5  # favours the polarity of the piece before, so that a close call is made once
-_FITS_TEMPLATE = 0.6
+_FITS_TEMPLATE = 0.6  # least correlation
 _STEP_S = 0.004  # spacing of the three points of the parabola
+_PARABOLAS = 3  # at most: one that is off centre overshoots
 _LARGEST_MOVE_S = 0.008
 
 
@@ -65,12 +67,12 @@ def _rough_peaks(
 ) -> tuple[Array, Array, int]:
     """Carry the template's peak over to the beats that fit it; give the others their own."""
     half = half_complex(rate)
-    offset, polarity = _main_deflection(template, np.int64(CENTRE), half, polarity)
+    offset, polarity = _main_deflection(template, int(CENTRE), half, polarity)
     peaks, signs = np.empty(beats.size), np.empty(beats.size)
     for i in range(beats.size):
         position, sign = aligned[i] + offset, polarity
         if likeness[i] < _FITS_TEMPLATE:
-            own_offset, sign = _main_deflection(shape, beats[i], half, polarity)
+            own_offset, sign = _main_deflection(shape, beats[i], half, int(_NO_POLARITY))
             position = beats[i] + own_offset
         peaks[i], signs[i] = sample_of(position, factor), sign
     return peaks, signs, polarity
@@ -81,15 +83,20 @@ def _polish(x: Array, rate: float, bell: Array, peaks: Array, signs: Array) -> N
     """Move each peak a little, to the vertex of a parabola through the smoothed samples."""
     step, most = max(int(_STEP_S * rate + 0.5), 1), _LARGEST_MOVE_S * rate
     for i in range(peaks.size):
-        centre = int(peaks[i] + 0.5)
-        first = centre - bell.size // 2
-        if first < step or first + bell.size + step > x.size:
-            continue
-        left = right = 0.0
-        for k in range(bell.size):
-            middle = np.float64(x[np.uint64(first + k)])
-            left += bell[k] * (middle - x[np.uint64(first + k - step)])
-            right += bell[k] * (middle - x[np.uint64(first + k + step)])
-        if signs[i] * (left + right) > 0:
-            vertex = centre + 0.5 * step * (left - right) / (left + right)
-            peaks[i] = max(peaks[i] - most, min(vertex, peaks[i] + most))
+        rough = peaks[i]
+        for _ in range(_PARABOLAS):
+            centre = int(peaks[i] + 0.5)
+            first = centre - bell.size // 2
+            if first < step or first + bell.size + step > x.size:
+                break
+            left = right = 0.0
+            for k in range(bell.size):
+                middle = np.float64(x[np.uint64(first + k)])
+                left += bell[k] * (middle - x[np.uint64(first + k - step)])
+                right += bell[k] * (middle - x[np.uint64(first + k + step)])
+            if not 0 < signs[i] * (left + right) < np.inf:
+                break
+            shift = 0.5 * step * (left - right) / (left + right)
+            peaks[i] = max(rough - most, min(centre + shift, rough + most))
+            if abs(shift) <= step / 2:
+                break

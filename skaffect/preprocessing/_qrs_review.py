@@ -10,8 +10,11 @@ from ._qrs_series import running_median, usual_intervals
 from ._qrs_template import match
 from ._qrs_trace import PAD, Trace
 
-_LEAST_LIKENESS = 0.7  # correlation with the template, of a beat that is trusted
-_LIKENESS_SLACK = 0.2  # and how far it may fall below that of its neighbours
+# A beat's mismatch is 1 less its correlation with the template.
+_HARMLESS_MISMATCH = 0.06
+_MISMATCH_RATIO = 4.0  # times its neighbours' mismatch, which measures the noise
+_GREATEST_MISMATCH = 0.3
+_GREATEST_USUAL_MISMATCH = 0.12  # beyond this, the stretch may be nothing but artefact
 _GREATEST_HEIGHT_RATIO = 2.0
 _NEIGHBOURS = 5  # on either side
 _LONGEST_INTERVAL_S = 3.0
@@ -34,16 +37,20 @@ def review(trace: Trace, beats: Array, template: Array, polarity: int) -> tuple[
 @kernel
 def _sound_beats(height: Array, beats: Array, likeness: Array) -> Array:
     """Return which beats have the shape and the height of their neighbours."""
-    heights = np.empty(beats.size)
+    heights, better = np.empty(beats.size), np.empty(beats.size)
     for i in range(beats.size):
         heights[i] = height[beats[i]]
-    usual_height = running_median(heights, np.int64(_NEIGHBOURS))
-    usual_likeness = running_median(likeness, np.int64(_NEIGHBOURS))
+        better[i] = 1 - max(likeness[i], likeness[i - 1])  # in bigeminy, the normal beat's
+    usual_height = running_median(heights, int(_NEIGHBOURS))
+    usual_mismatch = running_median(better, int(_NEIGHBOURS))
     sound = np.empty(beats.size, np.bool_)
     for i in range(beats.size):
-        odd_height = abs(heights[i] - usual_height[i]) > np.log(_GREATEST_HEIGHT_RATIO)
-        least = max(usual_likeness[i] - _LIKENESS_SLACK, _LEAST_LIKENESS)
-        sound[i] = likeness[i] > least and not odd_height
+        allowed = min(_HARMLESS_MISMATCH + _MISMATCH_RATIO * usual_mismatch[i], _GREATEST_MISMATCH)
+        sound[i] = (
+            1 - likeness[i] < allowed
+            and usual_mismatch[i] < _GREATEST_USUAL_MISMATCH
+            and abs(heights[i] - usual_height[i]) < np.log(_GREATEST_HEIGHT_RATIO)
+        )
     return sound
 
 

@@ -58,7 +58,8 @@ def best_path(at: Array, scores: Array, rate: float, guide: Array) -> Array:
                 break
             late = (interval - expected) * per_sample
             cost = max(_LATE_COST * late, -_EARLY_COST * late)
-            cost += crowded_slope * max(crowded - interval, 0.0)
+            # Of two peaks that score alike, neither is the other's T wave.
+            cost += min(crowded_slope * max(crowded - interval, 0.0), abs(scores[i] - scores[j]))
             if total[j] - cost > best:
                 best, before = total[j] - cost, j
         total[i], previous[i] = best + scores[i], before

@@ -36,4 +36,5 @@ def usual_intervals(beats: Array) -> Array:
     intervals = np.empty(max(beats.size - 1, 0))
     for k in range(intervals.size):
         intervals[k] = beats[k + 1] - beats[k]
-    return running_median(intervals, np.int64(_RHYTHM_BEATS))
+    # Without int(), Numba would compile the callee once more for this very value.
+    return running_median(intervals, int(_RHYTHM_BEATS))

@@ -31,7 +31,7 @@ def _mean_and_length(shape: Array, centre: int, half: int) -> tuple[float, float
         value = shape[np.uint64(centre - CENTRE + k)] * np.float32(abs(k - CENTRE) <= half)
         total += value
         energy += value * value
-    mean = total / (2 * half + 1)
+    mean = float(total) / (2 * half + 1)
     return mean, np.sqrt(max(energy - total * mean, _ROUNDING * energy) + TINY)
 
 
@@ -98,5 +98,5 @@ def typical_complex(shape: Array, rate: float, beats: Array) -> Array:
             most = votes
             template = mean
     unit = np.zeros(WIDTH, np.float32)
-    _add_complex(unit, template, np.int64(CENTRE), half)
+    _add_complex(unit, template, int(CENTRE), half)
     return unit
