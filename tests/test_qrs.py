@@ -233,8 +233,9 @@ def test_one_missing_sample(detect, at, value):
     x, beats = ecg(seconds=20)
     x[at] = value
     times, trusted = detect(x, 256)
-    far, far_beats = abs(times - at / 256) > 0.1, abs(beats - at / 256) > 0.1
-    assert count_errors(times, beats) <= 1 and abs(far.sum() - far_beats.sum()) <= 1
+    assert abs(times[:, None] - beats).min(axis=1).max() < 0.005
+    far = beats[abs(beats - at / 256) > 0.05]
+    assert abs(times - far[:, None]).min(axis=1).max() < 0.003
     assert 1 <= np.sum(~trusted[1:]) <= 2
 
 
@@ -300,7 +301,7 @@ def mitdb(real_data):
 
 
 @pytest.mark.parametrize(
-    ("detector", "most_clean", "most_noisy"), [(detect_qrs, 300, 2800), (pan_tompkins, 1000, 9000)]
+    ("detector", "most_clean", "most_noisy"), [(detect_qrs, 300, 2800), (pan_tompkins, 600, 9000)]
 )
 def test_mitdb_errors(real_data, mitdb, detector, most_clean, most_noisy):
     motion = read_signal(real_data("nstdb") / "em")
@@ -318,6 +319,12 @@ def test_mitdb_trust_follows_the_annotations(mitdb):
     between_normal = normal[1:] & normal[:-1]
     assert trusted[1:][between_normal].mean() > 0.98
     assert trusted[1:][~between_normal].mean() < 0.02
+
+
+def test_channel_without_ecg_has_no_beats(real_data):
+    edfio = pytest.importorskip("edfio")
+    x = edfio.read_edf(real_data("eegmat-ecg") / "Subject02_1.edf").signals[0].data
+    assert default(x, 500)[0].size == 0
 
 
 @pytest.mark.parametrize("rate", [100, 128, 1000])

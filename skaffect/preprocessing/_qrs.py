@@ -148,12 +148,13 @@ def _beat_levels(height: Array, rate: float, at: Array) -> Array:
 
 
 @kernel
-def _score(peaks: Array, i: int, level_weight: float, likeness: float) -> float:
-    """Return the log odds that peak `i` is a beat."""
-    height, level, floor = peaks[i, _HEIGHT], peaks[i, _LEVEL], peaks[i, _FLOOR]
+def _score(
+    height: float, level: float, floor: float, shadow: float, likeness: float, level_weight: float
+) -> float:
+    """Return the log odds that a peak is a beat. `shadow` is the tallest peak near it."""
     is_copy = (likeness > _COPY_LIKENESS) & (height - floor > _COPY_CONTRAST)
     level = min(level, height + _LEEWAY if is_copy else np.inf)  # as in a brief drop in gain
-    level = max(level, peaks[i, _SHADOW] - _LEEWAY)
+    level = max(level, shadow - _LEEWAY)
     contrast = height - max(floor, level - _DEEPEST_FLOOR)
     return (
         level_weight * (height - level)
@@ -166,7 +167,8 @@ def _score(peaks: Array, i: int, level_weight: float, likeness: float) -> float:
 def _scores(peaks: Array, level_weight: float, likeness: Array) -> Array:
     scores = np.empty(likeness.size)
     for i in range(scores.size):
-        scores[i] = _score(peaks, i, level_weight, likeness[i])
+        height, level, floor = peaks[i, _HEIGHT], peaks[i, _LEVEL], peaks[i, _FLOOR]
+        scores[i] = _score(height, level, floor, peaks[i, _SHADOW], likeness[i], level_weight)
     return scores
 
 
@@ -181,10 +183,13 @@ def _shortlist(
         if np.isnan(floor[i]):
             continue
         clarity += min(level[i] - floor[i], _DEEPEST_FLOOR)
+        own = np.float64(height[np.uint64(at[i])])
+        if _score(own, level[i], floor[i], own, 1.0, _LEVEL_WEIGHT) <= HOPELESS:
+            continue
         kept[count] = at[i]
-        peaks[count, _HEIGHT] = peaks[count, _SHADOW] = height[at[i]]
+        peaks[count, _HEIGHT] = peaks[count, _SHADOW] = own
         peaks[count, _LEVEL], peaks[count, _FLOOR] = level[i], floor[i]
-        count += _score(peaks, count, _LEVEL_WEIGHT, 1.0) > HOPELESS
+        count += 1
     for i in range(count):
         for later in range(i + 1, count):
             apart = kept[later] - kept[i]

@@ -19,11 +19,10 @@ _FEW_BEATS = 8.0  # with this many, likeness counts half
 _BALANCED, _ONE_SIDED = 0.35, 0.08  # a complex's weaker slope, up or down, over its stronger
 _SHARP = 0.45  # a complex's envelope over its steepest slope
 _EDGE_S = 0.05  # a beat this near a gap or an end is cut off
-_EDGE_LIKENESS = 0.7  # the least that such a beat needs
+_EDGE_LIKENESS = 0.75  # the least that such a beat needs
 _EDGE_EVIDENCE = 0.3  # and the most that it counts for
 
 _FLICKER_VALUES = 3
-_PULSE_CHANGES = 4  # of value, in one ideal pulse
 _STRAY_PULSE = 1.0  # a peak this little below a pulse is another
 _STEADY = 1.6  # greatest ratio between neighbouring intervals of a steady rhythm
 _STEADY_BEATS, _STEADY_SHARE = 4, 0.7
@@ -69,6 +68,10 @@ def _evidence(
         cut = False
         for k in range(beats[i] - edge, beats[i] + edge + 1):
             cut |= missing[np.uint64(k)]
+        # The jump into or out of a dead stretch is held to the same standard.
+        dead_before = shape[beats[i] - apart] == shape[beats[i] - 2 * apart] == 0
+        dead_after = shape[beats[i] + apart] == shape[beats[i] + 2 * apart] == 0
+        unlike_edge = (cut or dead_before != dead_after) and likeness[i] < _EDGE_LIKENESS
         # A step does not come back, and a slow wave only leaks into the QRS band.
         balance = min(rise, fall) / max(rise, fall)
         sharpness = np.exp(height[beats[i]]) / max(rise, fall)
@@ -80,7 +83,7 @@ def _evidence(
         evidence[i] = max(contrast, 0.0) - _NOISE_CONTRAST - weight * np.log(mismatch)
         if cut:  # the filters ring where a signal is cut off
             evidence[i] = min(evidence[i], _EDGE_EVIDENCE)
-        if np.isnan(floor[i]) or not balance > _ONE_SIDED or (cut and likeness[i] < _EDGE_LIKENESS):
+        if np.isnan(floor[i]) or not balance > _ONE_SIDED or unlike_edge:
             evidence[i] = np.nan
     return evidence
 
@@ -119,7 +122,8 @@ def _doubt_flicker(
             if distinct > _FLICKER_VALUES:
                 break
         coarse[i] = distinct <= _FLICKER_VALUES
-        if coarse[i] and changes <= _PULSE_CHANGES and 0 < i < beats.size - 1:
+        one_pulse = coarse[i] and changes <= distinct + 1
+        if one_pulse and 0 < i < beats.size - 1:
             steady += _is_steady(height, rate, beats, i)
     if steady < max(_STEADY_BEATS, _STEADY_SHARE * (beats.size - 2)):
         for i in range(beats.size):

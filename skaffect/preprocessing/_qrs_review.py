@@ -24,14 +24,17 @@ _DEAD_S = 0.2  # a live signal is not constant for this long
 
 
 def review(trace: Trace, beats: Array, template: Array, polarity: int) -> tuple[Array, Array, int]:
-    """Return the times of the real beats, the trust in their intervals, and their polarity."""
+    """Return the times of the real beats, the trust in their intervals, and their polarity.
+
+    `polarity` is that of the piece before: 1, -1, or 0 if there was none.
+    """
     aligned, likeness = match(trace.shape, trace.rate, beats, template)
-    peaks, polarity = r_peaks(trace, beats, aligned, likeness, template, polarity)
+    peaks, own_polarity = r_peaks(trace, beats, aligned, likeness, template, polarity)
     real = is_heartbeat(trace, beats, likeness)
     sound = _sound_beats(trace.height, beats, likeness)
     intact = _intact_intervals(trace.slope, trace.height, trace.missing, trace.rate, beats)
     times, trusted = _collect(trace.missing, trace.rate, trace.factor, peaks, real, sound, intact)
-    return times, trusted, polarity
+    return times, trusted, own_polarity if times.size else polarity
 
 
 @kernel

@@ -26,7 +26,7 @@ TINY = np.float32(1e-37)  # added to squares, so that a flat line has a logarith
 
 
 class Trace(NamedTuple):
-    """A piece of ECG. All arrays but `samples` are at `rate`, with `PAD` on either side."""
+    """A piece of ECG. From `missing` to `height`, arrays are at `rate` and padded by `PAD`."""
 
     samples: Array  # at the original rate, with gaps bridged
     factor: int  # original samples per sample of the trace
@@ -60,10 +60,10 @@ def in_lower_band(trace: Trace) -> Trace:
 
 
 def _band(slope: Array, missing: Array, rate: float, hertz: float) -> tuple[Array, Array, Array]:
-    """Return the last three fields of a trace. NumPy's logarithm vectorises; Numba's not."""
+    """Return the shape, height and background of a trace."""
     shape, height = np.empty_like(slope), np.empty_like(slope)
     _filter(slope, _taps(rate, hertz), shape, height)
-    np.log(height, out=height)
+    np.log(height, out=height)  # vectorised in NumPy, and not in a kernel
     height *= 0.5
     return shape, height, _background(height, missing, rate)
 
