@@ -185,3 +185,18 @@ def test_plain_arrays_give_the_same_numbers(study, step, name):
     )
     assert_allclose(result, expected)
     assert step.get_feature_names_out().tolist() == expected.columns.tolist()
+
+
+def test_a_gap_takes_no_band_power():
+    x = 2 * np.sin(2 * np.pi * 10 * np.arange(2560) / 128)
+    x[900:1500] = x[2000] = np.nan
+    assert of(BandPower(), "eeg", x, 128)["alpha_power"] == pytest.approx(2, rel=0.02)
+
+
+def test_a_step_is_no_breathing():
+    assert of(RespirationFeatures(), "resp", np.arange(1920) > 900, 32).isna().all()
+
+
+def test_nested_settings_start_from_the_defaults(study):
+    step = PhysioFeatures("scr_count").set_params(eda__threshold=99)
+    assert not step.fit_transform(study).any(axis=None)

@@ -59,7 +59,9 @@ def test_dtype_holds_rate_kind_and_unit():
         ({"rates": None}, "the rate of 'ecg'"),
         ({"rates": 0}, "above 0"),
         ({"rates": np.nan}, "above 0"),
-        ({"rates": {"ekg": 4}}, "rates names"),
+        ({"rates": {"ekg": 4}}, "the rate of 'ecg'"),
+        ({"kinds": {"ekg": "ecg"}}, "kinds names"),
+        ({"beats": {"rr": [[800, 1600, 2400], [1]]}}, "Divide ms"),
         ({"kinds": "heart"}, "Expected a kind"),
         ({"subject": ["a"]}, "one subject per recording"),
         ({"signals": {"ecg": [[1]], "eda": [[1], [2]]}}, "same number of recordings"),
@@ -173,3 +175,22 @@ def test_beats_keep_their_flags_and_are_timed_from_each_window():
     assert_allclose(windows.iloc[1].intervals, 1000)
     assert np.flatnonzero(~windows.iloc[1].normal).tolist() == [2]
     assert pickle.loads(pickle.dumps(windows)).iloc[1] == windows.iloc[1] != windows.iloc[0]
+
+
+def test_spellings_of_a_unit_and_an_unstated_one_match():
+    assert (
+        SignalDtype(4, "eda", "uS")
+        == SignalDtype(4, "eda", "microsiemens")
+        == SignalDtype(4, "eda")
+    )
+    plain, mv, volts = (signal_frame({"ecg": [1, 2]}, 4, units=unit) for unit in (None, "mV", "V"))
+    assert pd.concat([plain, mv])["ecg"].dtype == mv["ecg"].dtype
+    step = StatisticalFeatures("mean").fit(mv)
+    assert step.transform(plain).iloc[0, 0] == 1.5
+    with pytest.raises(ValueError, match="was fitted with"):
+        step.transform(volts)
+
+
+def test_plain_beat_times_last_as_long_as_the_signals_beside_them():
+    X = signal_frame({"eda": np.ones(480)}, 4, beats={"rr": np.arange(0.3, 119, 0.8)})
+    assert len(Windower(60).fit_transform(X)) == 2

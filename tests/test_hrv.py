@@ -135,3 +135,28 @@ def test_signals_give_the_variability_of_the_true_beats(kind):
     detected = BeatDetector().fit_transform(X)
     for frame in (Resampler(8).fit_transform(detected), detected.drop(columns=kind)):
         assert step.set_params(columns=kind).fit_transform(frame).equals(result)
+
+
+@pytest.mark.parametrize("spectrum", ["welch", "lomb"])
+@pytest.mark.parametrize("gap", [6, 12, 24])
+@pytest.mark.parametrize(("hz", "band", "other"), [(0.1, "lf", "hf"), (0.25, "hf", "lf")])
+def test_a_gap_moves_no_power(spectrum, gap, hz, band, other):
+    times = modulated(hz, 60)
+    result = hrv(times[np.abs(times - 30) > gap / 2], spectrum=spectrum)
+    assert result[f"{band}_power"] == pytest.approx(1250, rel=0.2)
+    assert result[f"{other}_power"] < 200
+
+
+def test_a_band_needs_beats_over_its_seconds():
+    result = hrv(Beats(modulated(0.1, 35), duration=60))
+    assert result[["lf_power", "hf_power"]].isna().tolist() == [True, False]
+
+
+@pytest.mark.parametrize("swing", [20, 50])
+def test_alternating_intervals(swing):
+    result = hrv(np.cumsum([0, *[800 - swing, 800 + swing] * 40]) / 1000)
+    assert_allclose(result[["mean_nn", "rmssd"]], [800, 2 * swing])
+
+
+def test_half_of_an_alternating_rhythm_is_not_its_rate():
+    assert hrv(from_intervals([700, 900] * 40, np.arange(80) % 2 == 0)).isna().all()

@@ -56,6 +56,8 @@ def test_one_signal_window_is_too_few_but_one_recording_is_not():
     windows, _ = make_windows(SIGNALS, None, 5)
     with pytest.raises(ValueError, match="at least 2"):
         SubjectScaler().fit(windows[:5]).transform(windows[5:6])
+    with pytest.raises(ValueError, match="at least 2"):
+        SubjectScaler().fit(SIGNALS[::2]).transform(SIGNALS[1:2])
 
 
 def test_gaps_are_skipped_and_a_lone_value_is_not_made_zero():

@@ -5,7 +5,7 @@ import sklearn
 from numpy.testing import assert_allclose
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.model_selection import GridSearchCV, LeaveOneGroupOut
+from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV, LeaveOneGroupOut
 from sklearn.multiclass import OutputCodeClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -18,6 +18,7 @@ from skaffect.windowing import (
     Windower,
     WindowPooling,
     WindowRegressor,
+    cut,
     predict_windows,
 )
 
@@ -76,7 +77,7 @@ def test_regressor_with_several_targets():
 
 
 def test_weights_reach_the_last_step_of_an_inner_pipeline():
-    weights, y = np.array([1, 0, 0, 2, 0, 0]), np.arange(6)
+    weights, y = (1, 0, 0, 2, 0, 0), np.arange(6)
     model = pipeline(WindowRegressor(make_pipeline(StandardScaler(), DummyRegressor())))
     assert_allclose(model.fit(X, y, windowregressor__sample_weight=weights).predict(X), 6 / 5)
     with pytest.raises(ValueError, match="one weight per label"):
@@ -110,3 +111,13 @@ def test_pooling_returns_the_rows():
     assert WindowPooling().fit_transform(alone).equals(alone)
     with pytest.raises(ValueError, match="feature step"):
         WindowPooling().fit(X)
+
+
+def test_pooled_segments_keep_their_start():
+    segments, _ = cut(X[2:3], pd.DataFrame({"start": [0, 2], "end": [2, 4], "label": [0, 1]}))
+    assert pipeline(WindowPooling()).fit_transform(segments).index.equals(segments.index)
+
+
+def test_an_inner_threshold_is_respected():
+    inner = FixedThresholdClassifier(DummyClassifier(), threshold=0.01)
+    assert pipeline(WindowClassifier(inner)).fit(X, Y == "low").predict(X).all()

@@ -177,3 +177,33 @@ def test_nothing_is_left_out_silently():
 def test_wrong_tables(segments, message):
     with pytest.raises(ValueError, match=message):
         make_windows(clocks([100, 100], subject="a"), segments, 10)
+
+
+def test_subjects_in_a_table_are_never_overlooked():
+    X = clocks([100, 100], subject=["a", "b"])
+    segments = table((0, 50, 1), (50, 100, 2)).assign(subject=["a", "b"])
+    for given_table in (segments.set_index("subject"), segments.to_dict("records")):
+        assert (
+            make_windows(X, given_table, 50)[1].tolist()
+            == cut(X, given_table)[1].tolist()
+            == [1, 2]
+        )
+    for name in ("who", "Participant"):
+        with pytest.raises(ValueError, match="looks like one"):
+            cut(X, segments.rename(columns={"subject": name}))
+    with pytest.warns(UserWarning, match="1 of 2 rows of X have no labelled window"):
+        make_windows(X, segments[:1], 50)
+
+
+def test_labels_over_time_need_a_rate():
+    with pytest.raises(ValueError, match="Give them their rate"):
+        make_windows(clocks([20, 20]), np.zeros((2, 80)), 10, rule="mean")
+    with pytest.raises(ValueError, match="Give them their rate"):
+        make_windows(clocks([20, 10]), [np.zeros(80), np.zeros(40)], 10)
+
+
+@pytest.mark.parametrize(("long", "short"), [(120, 61), (60, 1)])
+def test_a_column_that_costs_windows_is_reported(long, short):
+    X = signal_frame({"a": np.ones(long), "b": np.ones(short)}, 1)
+    with pytest.warns(UserWarning, match="59 s before another"):
+        Windower(60, 10).fit_transform(X)

@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .gaps import bridged, count_missing, fill_gaps
 from .jit import Array, kernel, vector_kernel
 
 _BATCH = 1 << 16  # samples transformed at a time
 _FEWEST_FFT_POINTS = 256  # short segments are padded, so that bins fall near band edges
+_GAPS_PER_SEGMENT = 128  # a gap is brief if this many would fit in a segment
 _LOMB_OVERSAMPLING = 4
 
 
@@ -21,51 +23,83 @@ class Spectrum(NamedTuple):
 
 @lru_cache(maxsize=32)
 def _hann(size: int) -> Array:
-    """Return the periodic Hann window, with unit energy."""
-    window = np.hanning(size + 1)[:-1]
-    return window / np.sqrt(window @ window)
-
-
-@vector_kernel
-def _tapered(x: Array, window: Array, hop: float, first: int, count: int, size: int) -> Array:
-    """Return segments with their straight line removed, windowed and padded to `size`."""
-    n = window.size
-    segments = np.zeros((count, size))
-    for s in range(count):
-        piece = x[int((first + s) * hop + 0.5) :]
-        mean = slope = 0.0
-        for i in range(n):
-            mean += piece[i] - piece[0]
-            slope += (piece[i] - piece[0]) * (i - (n - 1) / 2)
-        mean /= n
-        slope /= n * (n * n - 1.0) / 12
-        for i in range(n):
-            segments[s, i] = (piece[i] - piece[0] - mean - slope * (i - (n - 1) / 2)) * window[i]
-    return segments
+    """Return the periodic Hann window."""
+    return np.hanning(size + 1)[:-1]
 
 
 @kernel
-def _add_power(transforms: Array, weight: float, density: Array) -> None:
+def _gap_weights(x: Array, ramp: int) -> Array:
+    """Return weights that are 0 in gaps and rise to 1 over `ramp` samples, to limit leakage."""
+    weights = np.empty(x.size)
+    distance = ramp
+    for i in range(x.size):
+        distance = min(distance + 1, ramp) if np.isfinite(x[i]) else 0
+        weights[i] = distance / ramp
+    for i in range(x.size - 2, -1, -1):
+        weights[i] = min(weights[i], weights[i + 1] + 1 / ramp)
+    return weights
+
+
+@vector_kernel
+def _taper(x: Array, weights: Array, window: Array, hop: float, first: int, out: Array) -> float:
+    """Fill `out` with windowed segments less their straight line; return the windows' energy.
+
+    `weights` has one value per sample, or none if all are 1.
+    """
+    n = window.size
+    energy = 0.0
+    for s in range(len(out)):
+        begin = int((first + s) * hop + 0.5)
+        piece, own, segment = x[begin:], weights[begin:], out[s]
+        count = sum_t = sum_tt = sum_x = sum_tx = 0.0
+        for i in range(n):
+            weight, t, value = own[i] if own.size else 1.0, i - n / 2, piece[i] - piece[0]
+            count += weight
+            sum_t += weight * t
+            sum_tt += weight * t * t
+            sum_x += weight * value
+            sum_tx += weight * t * value
+        if count < 2:
+            continue
+        slope = (count * sum_tx - sum_t * sum_x) / (count * sum_tt - sum_t * sum_t)
+        level = (sum_x - slope * sum_t) / count
+        for i in range(n):
+            taper = window[i] * own[i] if own.size else window[i]
+            segment[i] = (piece[i] - piece[0] - level - slope * (i - n / 2)) * taper
+            energy += taper * taper
+    return energy
+
+
+@kernel
+def _add_power(transforms: Array, power: Array) -> None:
     for s in range(transforms.shape[0]):
-        for k in range(density.size):
-            density[k] += weight * (transforms[s, k].real ** 2 + transforms[s, k].imag ** 2)
+        for k in range(power.size):
+            power[k] += transforms[s, k].real ** 2 + transforms[s, k].imag ** 2
 
 
 def welch(x: Array, rate: float, segment: float) -> Spectrum:
-    """Average the periodograms of Hann segments of `segment` seconds, or of all of finite `x`.
+    """Average the periodograms of Hann segments of `segment` seconds, or of all of `x`.
 
-    Segments overlap by half or a little more, so that they reach the last sample.
+    Segments overlap by half or a little more, so that they reach the last sample. A brief gap
+    is bridged. A longer one is windowed out, as a line across it would move power downwards.
     """
     n = max(int(min(segment * rate + 0.5, len(x))), 2)
+    weights = np.empty(0)
+    if count_missing(x):
+        x = x.copy()
+        fill_gaps(x, n // _GAPS_PER_SEGMENT, False)
+        x, weights = bridged(x), _gap_weights(x, max(2 * n // _GAPS_PER_SEGMENT, 1))
     n_hops = -(-2 * (len(x) - n) // n)
     hop = (len(x) - n) / max(n_hops, 1)
     size = max(1 << (n - 1).bit_length(), _FEWEST_FFT_POINTS)
-    density = np.zeros(size // 2 + 1)
+    power, energy = np.zeros(size // 2 + 1), 0.0
     batch = max(_BATCH // size, 1)
     for first in range(0, n_hops + 1, batch):
-        segments = _tapered(x, _hann(n), hop, first, min(batch, n_hops + 1 - first), size)
-        _add_power(np.fft.rfft(segments), 2 / (rate * (n_hops + 1)), density)
-    return Spectrum(density, rate / size)
+        segments = np.zeros((min(batch, n_hops + 1 - first), size))
+        energy += _taper(x, weights, _hann(n), hop, first, segments)
+        _add_power(np.fft.rfft(segments), power)
+    power *= 2 / (rate * energy) if energy else np.nan
+    return Spectrum(power, rate / size)
 
 
 @vector_kernel

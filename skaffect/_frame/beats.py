@@ -12,6 +12,8 @@ from .._dsp.jit import Array, kernel, read_only
 from .ragged import MISSING, Cell, RaggedArray, starts_of
 from .signal import as_row
 
+_LONGEST_PLAUSIBLE_S = 10.0
+
 
 class Beats(Cell):
     """One cell of a beats column. ``np.asarray(cell)`` gives seconds from the row's start.
@@ -40,6 +42,11 @@ class Beats(Cell):
             raise ValueError(f"Expected a duration of at least {last:g} s, got {duration!r}.")
         ends_normal = np.arange(len(times)) > 0
         if normal is None:
+            if len(times) > 2 and np.median(np.diff(times)) > _LONGEST_PLAUSIBLE_S:
+                raise ValueError(
+                    "Expected beat times in seconds, but most are more than "
+                    f"{_LONGEST_PLAUSIBLE_S:g} apart. Divide ms by 1000, and samples by the rate."
+                )
             ends_normal = flag_intervals(times, ends_normal)
         elif np.shape(normal) == ends_normal[1:].shape:
             ends_normal[1:] = normal

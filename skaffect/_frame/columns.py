@@ -26,8 +26,8 @@ def is_timed(dtype: Any) -> bool:
 
 
 def kind_of(dtype: Any) -> str | None:
-    """Return a signal column's kind; None for any other column."""
-    return dtype.signal_kind if is_signal(dtype) else None
+    """Return a signal column's kind, ``"beats"`` for beats, and None for any other column."""
+    return dtype.signal_kind if is_signal(dtype) else "beats" if is_beats(dtype) else None
 
 
 def frame_dtypes(X: pd.DataFrame) -> dict[Any, Any]:
@@ -93,8 +93,10 @@ def check_same_columns(fitted: Dtypes, given: Dtypes, used: list[Any], step: str
             "Select or rename columns to match, or fit again."
         )
     for name in used:
-        if (is_timed(fitted[name]) or is_timed(given[name])) and fitted[name] != given[name]:
+        before, now = fitted[name], given[name]
+        same = before.matches(now) if is_signal(before) else before == now
+        if not same and (is_timed(before) or is_timed(now)):
             raise ValueError(
-                f"{step} was fitted with {name!r} as {fitted[name]}, but got {given[name]}. Give "
+                f"{step} was fitted with {name!r} as {before}, but got {now}. Give "
                 "it the same rate (Resampler does that), kind and unit, or fit again."
             )

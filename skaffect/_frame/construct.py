@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_list_like, is_number
 
-from .beats import BeatsArray, BeatsDtype
+from .beats import Beats, BeatsArray, BeatsDtype
 from .index import make_index
 from .kinds import kind_of_name
 from .ragged import Cell
@@ -25,7 +25,8 @@ def _per_column(setting: Any, names: Sequence[str], parameter: str) -> dict[str,
 def _dtypes(names: Sequence[str], rates: Any, kinds: Any, units: Any) -> dict[str, SignalDtype]:
     if not all(isinstance(name, str) for name in names) or len(set(names)) < len(names):
         raise ValueError(f"Expected distinct strings as the signals' names, got {list(names)}.")
-    rates = _per_column(rates, names, "rates")
+    # One table of rates can serve several frames; a misspelt name leaves a signal without.
+    rates = {name: rates.get(name) if isinstance(rates, Mapping) else rates for name in names}
     kinds = _per_column(kinds, names, "kinds")
     units = _per_column(units, names, "units")
     return {
@@ -51,6 +52,13 @@ def _recordings(values: Any, name: str) -> list[Any]:
     items = list(values)
     is_flat = any(is_number(item) and not pd.isna(item) for item in items)
     return [items] if is_flat and not any(map(is_list_like, items)) else items
+
+
+def _lasting(times: Any, seconds: float) -> Any:
+    """Return plain beat times as a cell that lasts as long as the signals beside it."""
+    if not is_list_like(times):
+        return times
+    return Beats(times, duration=np.max(as_samples(times), initial=seconds))
 
 
 def signal_frame(
@@ -110,14 +118,18 @@ def signal_frame(
     for name, times in (beats or {}).items():
         if name in columns:
             raise ValueError(f"{name!r} names both a signal and beats; try '{name}_beats'.")
-        columns[name] = BeatsArray._from_sequence(_recordings(times, name), dtype=BeatsDtype())
-    counts = {name: len(column) for name, column in columns.items()}
+        rows[name] = _recordings(times, name)
+    counts = {name: len(cells) for name, cells in rows.items()}
     if len(set(counts.values())) > 1:
         raise ValueError(
             f"Expected the same number of recordings in every column, got {counts}. "
             "Use None where a recording lacks a signal."
         )
     index = make_index(max(counts.values()), subject, recording)
+    seconds = np.max([np.zeros(len(index)), *(c.durations for c in columns.values())], axis=0)
+    for name in beats or {}:
+        cells = list(map(_lasting, rows[name], seconds))
+        columns[name] = BeatsArray._from_sequence(cells, dtype=BeatsDtype())
     return pd.DataFrame(columns, index=index, copy=False)
 
 

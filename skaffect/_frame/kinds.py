@@ -75,6 +75,12 @@ def needs_conversion(kind: str, unit: str | None) -> bool:
     return has_physical_unit(kind, unit) and _LINEAR[kind].get(_spelling(unit or "")) != (1, 0)
 
 
+def usual_spelling(kind: str, unit: str | None) -> str | None:
+    """Return the standard unit of `kind` if `unit` is None or spells it, and otherwise `unit`."""
+    is_standard = has_physical_unit(kind, unit) and not needs_conversion(kind, unit)
+    return STANDARD_UNITS.get(kind) if is_standard or not unit else unit
+
+
 def to_standard_unit(x: Array, kind: str, unit: str) -> Array:
     """Return samples in µS, °C or g. A resistance that is not positive becomes a gap."""
     spelling = _spelling(unit)

@@ -10,7 +10,7 @@ import pandas as pd
 from pandas.api.extensions import ExtensionDtype, register_extension_dtype
 
 from .._dsp.jit import Array, read_only
-from .kinds import KINDS, STANDARD_UNITS, needs_conversion, to_standard_unit
+from .kinds import KINDS, needs_conversion, to_standard_unit, usual_spelling
 from .ragged import MISSING, Cell, RaggedArray, starts_of
 
 MAX_RATE = 1e6
@@ -28,7 +28,7 @@ def check_rate(rate: Any, name: str = "rate") -> float:
 def as_samples(values: Any) -> Array:
     """Return `values` as floats: float32 and float64 as they are, other numbers as float64."""
     if isinstance(values, np.ma.MaskedArray):
-        return values.astype(float).filled(np.nan)
+        return np.ma.filled(values.astype(float), np.nan)
     samples = np.asarray(values)
     if samples.dtype in (np.float32, np.float64):
         return samples
@@ -109,7 +109,7 @@ class SignalDtype(ExtensionDtype):
             raise TypeError(f"Expected a unit as a string, got {unit!r}.")
         self.rate = check_rate(rate)
         self.signal_kind = kind.lower()
-        self.unit = unit or STANDARD_UNITS.get(self.signal_kind)
+        self.unit = usual_spelling(self.signal_kind, unit)
 
     @property
     def name(self) -> str:
@@ -121,6 +121,18 @@ class SignalDtype(ExtensionDtype):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return SignalDtype, (self.rate, self.signal_kind, self.unit)
+
+    def matches(self, other: Any) -> bool:
+        """Return whether `other` is this dtype, but for a unit that one of them leaves unstated."""
+        return (
+            isinstance(other, SignalDtype)
+            and (self.rate, self.signal_kind) == (other.rate, other.signal_kind)
+            and len({self.unit, other.unit} - {None}) < 2
+        )
+
+    def _get_common_dtype(self, dtypes: list[Any]) -> Any:
+        stated = next((dtype for dtype in dtypes if getattr(dtype, "unit", None)), self)
+        return stated if self.matches(stated) and all(map(stated.matches, dtypes)) else None
 
     @classmethod
     def construct_array_type(cls) -> Any:
@@ -138,6 +150,12 @@ class SignalDtype(ExtensionDtype):
 
 class SignalArray(RaggedArray):
     """The values of a signal column, as ``X[name].array`` gives them."""
+
+    @classmethod
+    def _from_sequence(cls, scalars: Any, *, dtype: Any = None, copy: bool = False) -> Self:
+        if isinstance(scalars, cls) and scalars.dtype.matches(dtype) and scalars.dtype != dtype:
+            return cls(scalars.buffer, scalars._rows.copy(), dtype)
+        return super()._from_sequence(scalars, dtype=dtype, copy=copy)
 
     @classmethod
     def _from_cells(cls, cells: Sequence[Any], dtype: SignalDtype) -> Self:

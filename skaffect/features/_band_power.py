@@ -5,7 +5,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._dsp.gaps import bridged
 from .._dsp.jit import Array
 from .._dsp.spectrum import Spectrum, band_powers, centre_frequencies, welch
 from .._frame.base import FRACTION, POSITIVE
@@ -28,10 +27,10 @@ _FEWEST_SAMPLES = 8
 
 
 def spectrum_of(found: Covered | None, segment: float) -> Spectrum | None:
-    """Return the spectrum of a row, its gaps bridged; None if it is flat or too short."""
+    """Return the spectrum of a row; None if it is flat or too short."""
     if found is None or len(found[1]) < _FEWEST_SAMPLES:
         return None
-    spectrum = welch(bridged(found[0]), found[2], segment)
+    spectrum = welch(found[0], found[2], segment)
     return spectrum if spectrum.density.any() else None
 
 

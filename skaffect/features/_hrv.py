@@ -5,6 +5,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from .._dsp.gaps import count_missing
 from .._dsp.jit import Array
 from .._dsp.spectrum import band_powers, lomb_scargle, welch
 from .._frame.base import FRACTION, POSITIVE
@@ -18,6 +19,8 @@ BANDS = {"vlf": (0.0033, 0.04), "lf": (0.04, 0.15), "hf": (0.15, 0.4)}
 _RATE_COVERAGE_SHARE = 0.2  # of min_coverage: a mean needs far fewer beats than a spread
 _SHORTEST_ROW_S = 9.5  # ten seconds, less what rounding takes
 _FEWEST_FOR_HISTOGRAM = 20
+_EDGE_BEATS = 5  # that the ends of a clean row may cost its span of normal intervals
+_MOST_WELCH_GAPS = 0.2  # beyond this share, the pieces left under the window smear the bands
 _LONGEST_NEEDED_S = 270.0  # the Task Force reads every band from a five-minute recording
 
 
@@ -55,6 +58,7 @@ class HRVFeatures(FeatureStep):
         ``median_nn`` and ``mean_hr`` need a fifth of that.
     spectrum : {"welch", "lomb"}, default="welch"
         Welch's method on a 4 Hz cubic spline of the intervals, or Lomb-Scargle on the intervals.
+        A row that is more than a fifth long gaps gets Lomb-Scargle either way.
     bands : dict, optional
         Edges in Hz, which replace or add to ``vlf`` (0.0033, 0.04), ``lf`` (0.04, 0.15) and
         ``hf`` (0.15, 0.4). Each gives ``<band>_power`` in ms².
@@ -128,7 +132,8 @@ class HRVFeatures(FeatureStep):
 
         def rate(row: Row) -> Any:
             nn = row.shared(normal_of)
-            if len(nn.ordered) < 2 or nn.coverage < _RATE_COVERAGE_SHARE * self.min_coverage:
+            # Intervals of which none adjoin are one half of an alternating rhythm, not its mean.
+            if not nn.follows.any() or nn.coverage < _RATE_COVERAGE_SHARE * self.min_coverage:
                 return None
             return measures.rate_measures(nn.ordered)
 
@@ -178,15 +183,16 @@ class HRVFeatures(FeatureStep):
         lf, hf = list(bands).index("lf"), list(bands).index("hf")
 
         def measure(nn: _Normal) -> list[float]:
-            if self.spectrum == "welch":
-                series = measures.tachogram(nn.intervals, nn.ends)
+            series = measures.tachogram(nn.intervals, nn.ends)
+            if self.spectrum == "welch" and count_missing(series) <= _MOST_WELCH_GAPS * len(series):
                 spectrum = welch(series, measures.TACHOGRAM_RATE, self.segment)
             else:
                 period = nn.intervals.mean() / 1000
                 spectrum = lomb_scargle(nn.ends, nn.intervals, period, highest, self.segment)
             power, peak = band_powers(*spectrum, edges)
+            span = nn.ends[-1] - nn.ends[0] + _EDGE_BEATS * nn.intervals[0] / 1000
             for band, seconds in enumerate(needed):
-                if min(nn.duration, self.segment) < seconds - 0.01:
+                if min(nn.duration, span, self.segment) < seconds - 0.01:
                     power[band] = peak[band] = np.nan
             low, high = power[lf], power[hf]
             shares = 100 * low / (low + high), 100 * high / (low + high)

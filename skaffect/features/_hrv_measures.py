@@ -143,8 +143,8 @@ def long_term_measures(
 def tachogram(intervals: Array, ends: Array) -> Array:
     """Return the intervals at `TACHOGRAM_RATE`, by a natural cubic spline.
 
-    Straight lines would lose a third of the power at 0.25 Hz. They are used across long gaps
-    only, where a spline swings.
+    Straight lines would lose a third of the power at 0.25 Hz. A long gap, across which a
+    spline swings, is NaN.
     """
     n = intervals.size
     curvature, upper = np.zeros(n), np.zeros(n)
@@ -168,6 +168,7 @@ def tachogram(intervals: Array, ends: Array) -> Array:
         b = (time - ends[i]) / width
         a = 1 - b
         series[k] = intervals[i] + b * (intervals[i + 1] - intervals[i])
-        if width * 1000 < _LONGEST_CURVED_GAP * intervals[i + 1]:
-            series[k] += ((a**3 - a) * curvature[i] + (b**3 - b) * curvature[i + 1]) * width**2 / 6
+        series[k] += ((a**3 - a) * curvature[i] + (b**3 - b) * curvature[i + 1]) * width**2 / 6
+        if width * 1000 > _LONGEST_CURVED_GAP * intervals[i + 1]:
+            series[k] = np.nan
     return series

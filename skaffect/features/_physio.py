@@ -1,6 +1,6 @@
 """The right features for every column, by its kind."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from .._dsp.jit import read_only
 from ._band_power import BandPower
@@ -95,6 +95,14 @@ class PhysioFeatures(FeatureStep):
         self.columns = columns
         self.remainder = remainder
         self.n_jobs = n_jobs
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters; ``hrv__...`` and ``eda__...`` start from those steps' defaults."""
+        for name, default in (("hrv", HRVFeatures), ("eda", EDAFeatures)):
+            nested = any(key.startswith(f"{name}__") for key in params)
+            if nested and params.get(name, getattr(self, name)) is None:
+                params[name] = default()
+        return super().set_params(**params)
 
     def _takes(self, source: Source) -> bool:
         return True

@@ -11,6 +11,7 @@ from ._base import MIN_COVERAGE, FeatureStep, Group, covered
 from ._breaths import LOWEST_RATE, find_breaths
 from ._sources import Row, Source
 
+_LEAST_FILLED = 0.4  # of a row by whole breaths; a step or a sigh fills less
 _NAMES = (
     *("rate", "interval", "interval_sd", "interval_rmssd", "amplitude", "amplitude_cv"),
     *("inspiration_time", "expiration_time", "ie_ratio", "ventilation"),
@@ -102,6 +103,8 @@ class RespirationFeatures(FeatureStep):
             if not covered(row.samples, row.dtype.rate, self.min_coverage):
                 return None
             breaths = find_breaths(row.samples, row.dtype.rate)
-            return _summarise(breaths) if len(breaths) else None
+            seconds = (breaths[:, 2] - breaths[:, 0]).sum()
+            filled = seconds * row.dtype.rate >= _LEAST_FILLED * len(row.samples)
+            return _summarise(breaths) if filled else None
 
         return [Group(_NAMES, compute)]

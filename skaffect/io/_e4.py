@@ -9,6 +9,7 @@ import pandas as pd
 
 from .._dsp.jit import Array
 from .._frame.beats import Beats, BeatsDtype
+from .._frame.columns import kind_of
 from .._frame.signal import Signal, SignalDtype
 from . import _e4_files as files
 from ._cells import Cells, frame_of_cells
@@ -40,7 +41,7 @@ _INTERVALS, _TAGS = "IBI.csv", r"tags[^/\\]*\.csv"
 
 DTYPES: dict[str, Any] = {name: s.dtype for s in _STREAMS for name in s.channels}
 DTYPES["ibi"] = BeatsDtype()
-KINDS = {name: getattr(dtype, "signal_kind", "beats") for name, dtype in DTYPES.items()}
+KINDS = {name: str(kind_of(dtype)) for name, dtype in DTYPES.items()}
 
 
 class Session:

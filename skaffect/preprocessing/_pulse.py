@@ -10,6 +10,8 @@ from ._pulse_track import find_upstrokes, track_beats
 
 # Seconds. Anything shorter holds too few pulses to tell them from noise.
 _SHORTEST_SIGNAL = 1.0
+# Seconds: 30 a minute, with some room. A slower rhythm at the wrist is repeated movement.
+_SLOWEST_PULSE = 2.1
 # The mean vote of the stretches with beats that overturns the vote of the whole signal.
 _OVERTURNING_VOTE = -0.05
 
@@ -63,4 +65,5 @@ def detect_pulses(x: Array, rate: float) -> tuple[Array, Array]:
     among_beats = votes.take((times / VOTE_SPAN).astype(np.intp), mode="clip")
     if sign * among_beats.sum() < _OVERTURNING_VOTE * times.size:
         times, trusted = detect(-sign)
+    trusted[1:] &= np.diff(times) <= _SLOWEST_PULSE
     return (times, trusted) if filled is x else discount_gaps(x, rate, times, trusted)

@@ -117,7 +117,10 @@ class SubjectScaler(FrameStep):
         if self.columns is None:
             traits = _traits(frame, self._split_columns()[1], groups)
             self.columns_ = [name for name in self.columns_ if name not in traits] or self.columns_
-        self.statistics_ = self._measure(frame, groups)
+        # An array of windows has no start level, but rows of one length, several per subject.
+        lengths = [frame[name].array.lengths for name in self._split_columns()[0]]
+        self._saw_windows = min(map(len, groups.values())) > 1 and not any(map(np.ptp, lengths))
+        self.statistics_ = self._measure(frame, groups, self._saw_windows)
 
     def calibrate(self, X: pd.DataFrame) -> Self:
         """Learn the statistics of the subjects in `X`, so that single windows then work.
@@ -125,14 +128,16 @@ class SubjectScaler(FrameStep):
         In a Pipeline, `X` is what reaches this step: ``pipe[i].calibrate(pipe[:i].transform(X))``.
         """
         frame, _ = self._as_fitted_frame(X)
-        self.statistics_ = self.statistics_ | self._measure(frame, subject_rows(frame))
+        self.statistics_ = self.statistics_ | self._measure(frame, subject_rows(frame), False)
         return self
 
     def _split_columns(self) -> tuple[list[Any], list[Any]]:
         signals = [name for name in self.columns_ if is_signal(self.dtypes_[name])]
         return signals, [name for name in self.columns_ if not is_signal(self.dtypes_[name])]
 
-    def _measure(self, frame: pd.DataFrame, groups: dict[Any, Array]) -> dict[Any, Array]:
+    def _measure(
+        self, frame: pd.DataFrame, groups: dict[Any, Array], are_windows: bool
+    ) -> dict[Any, Array]:
         if not groups:
             return {}
         signals, numbers = self._split_columns()
@@ -142,7 +147,7 @@ class SubjectScaler(FrameStep):
             is_reference = pd.Index(level(frame, "recording")).isin(names)
             one_is_enough = not numbers or self.method not in _SPREAD_METHODS
         else:
-            one_is_enough = not numbers and not has_level(frame, "start")
+            one_is_enough = not (numbers or are_windows or has_level(frame, "start"))
         needed = 1 if one_is_enough else self.min_rows
 
         table = number_table(frame, numbers)
@@ -172,7 +177,7 @@ class SubjectScaler(FrameStep):
     def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         groups = subject_rows(frame)
         unseen = {name: rows for name, rows in groups.items() if name not in self.statistics_}
-        statistics = self.statistics_ | self._measure(frame, unseen)
+        statistics = self.statistics_ | self._measure(frame, unseen, self._saw_windows)
         pairs = np.empty((len(frame), 2, len(self.columns_)))
         for subject, rows in groups.items():
             pairs[rows] = statistics[subject]

@@ -1,12 +1,21 @@
 """Estimators that learn on windows and answer per row."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 from sklearn import get_config
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, RegressorMixin, clone
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    MetaEstimatorMixin,
+    RegressorMixin,
+    clone,
+    is_classifier,
+)
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
@@ -23,7 +32,11 @@ def _inner_has(method: str) -> Callable[[Any], bool]:
 
 def _weight_parameter(estimator: Any) -> str:
     """Return the name by which `estimator` takes weights; a Pipeline needs the step's."""
-    if isinstance(estimator, Pipeline) and not get_config()["enable_metadata_routing"]:
+    if get_config()["enable_metadata_routing"]:
+        return "sample_weight"
+    if hasattr(estimator, "refit") and hasattr(estimator, "estimator"):  # a search hands them on
+        return _weight_parameter(estimator.estimator)
+    if isinstance(estimator, Pipeline):
         name, last = estimator.steps[-1]
         return f"{name}__{_weight_parameter(last)}"
     return "sample_weight"
@@ -60,7 +73,7 @@ class _WindowEstimator(MetaEstimatorMixin, BaseEstimator):
         check_rows_cover(X, y, type(self).__name__)
         if rows is not None:
             for name, values in fit_params.items():
-                per_row = isinstance(values, np.ndarray | pd.Series | pd.Index | list)
+                per_row = is_list_like(values, allow_sets=False) and not isinstance(values, Mapping)
                 if per_row and len(values) == count_rows(y):
                     fit_params[name] = np.asarray(values)[rows]
                 elif per_row and name.endswith("sample_weight"):
@@ -68,6 +81,11 @@ class _WindowEstimator(MetaEstimatorMixin, BaseEstimator):
                         f"Expected one weight per label, {count_rows(y)}; got {len(values)}."
                     )
             y = np.asarray(y)[rows]
+            if is_classifier(self) and y.size > len(y):
+                raise ValueError(
+                    f"WindowClassifier expected one class per row, got {y.shape[1]} targets. "
+                    "Fit one model for each."
+                )
         self.estimator_ = clone(self.estimator).fit(without_rows(X), y, **fit_params)
         for name in ("classes_", "n_features_in_", "feature_names_in_"):
             if hasattr(self.estimator_, name):
@@ -103,7 +121,8 @@ class WindowClassifier(ClassifierMixin, _WindowEstimator):
     """Learn on windows and answer per row, by averaging over it: this step reads other rows.
 
     Windows are grouped by the index level ``row`` that `Windower` adds. Probabilities are
-    averaged; for an estimator without them, decision values; failing those, votes.
+    averaged; for an estimator without them, decision values; failing those, or with a
+    threshold of its own, votes.
 
     Parameters
     ----------
@@ -122,20 +141,25 @@ class WindowClassifier(ClassifierMixin, _WindowEstimator):
         rows = row_numbers(X)
         if rows is None:
             return self._per_window(X, "predict")
-        if hasattr(self, "predict_proba"):
-            scores = self.predict_proba(X)
-        elif hasattr(self, "decision_function") and not self._scores_pairs():
-            scores = self.decision_function(X)
+        if method := self._score_method():
+            scores = self._per_row(X, method)
         else:
             scores = mean_by_row(self._per_window(X, "predict")[:, None] == self.classes_, rows)
         if scores.ndim == 1:
             return self.classes_[(scores > 0).astype(int)]
         return self.classes_[scores.argmax(axis=1)]
 
-    def _scores_pairs(self) -> bool:
-        """Return whether decision values are per pair of classes, as an SVC's can be."""
-        settings = self.estimator_.get_params().items()
-        return any(name.endswith("decision_function_shape") and v == "ovo" for name, v in settings)
+    def _score_method(self) -> str | None:
+        """Return the method whose highest value is the estimator's own answer, if there is one."""
+        last = self.estimator_
+        while isinstance(last, Pipeline) or hasattr(last, "best_estimator_"):
+            last = last[-1] if isinstance(last, Pipeline) else last.best_estimator_
+        if isinstance(last, FixedThresholdClassifier | TunedThresholdClassifierCV):
+            return None
+        if hasattr(self, "predict_proba"):
+            return "predict_proba"
+        per_pair = getattr(last, "decision_function_shape", None) == "ovo"
+        return "decision_function" if hasattr(self, "decision_function") and not per_pair else None
 
     @available_if(_inner_has("predict_proba"))
     def predict_proba(self, X: Any) -> Array:

@@ -15,6 +15,7 @@ from .._sklearn_compat import StrOptions
 
 MAX_WINDOWS = 50_000_000
 SLACK_S = 1e-7  # for rounding in sums of seconds; under any sample period
+_USUAL_UNEVENNESS_S = 10.0  # a device's channels stop within this of each other
 
 GRID_CONSTRAINTS = {
     "length": [POSITIVE],
@@ -89,17 +90,21 @@ def window_grid(
     head, tail = check_grid({name: c.dtype for name, c in columns.items()}, length, trim)
     step = length if step is None else step
     shortest, longest = row_durations(columns)
-    uneven = np.count_nonzero(longest - shortest >= max(length, 10))
-    if until == "shortest" and uneven:
+
+    def fit_into(durations: Array) -> tuple[Array, Array, Array]:
+        ends = np.maximum(durations - tail, 0)
+        begins = np.minimum(np.maximum(head, ends - (last or np.inf)), ends)
+        return begins, ends, np.floor((ends - begins - length + SLACK_S) / step) + 1
+
+    begins, ends, counts = fit_into(shortest if until == "shortest" else longest)
+    costly = (longest - shortest >= _USUAL_UNEVENNESS_S) & (counts < fit_into(longest)[2])
+    if costly.any():
         warnings.warn(
-            f"In {uneven} of {len(X)} rows one column ends up to {(longest - shortest).max():g} s "
-            "before another, and windows stop there. To keep the rest, with short or empty "
-            'cells, pass until="longest".',
+            f"In {costly.sum()} of {len(X)} rows one column ends up to "
+            f"{(longest - shortest).max():g} s before another, and windows stop there. To keep "
+            'the rest, with short or empty cells, pass until="longest".',
             stacklevel=3,
         )
-    ends = np.maximum((shortest if until == "shortest" else longest) - tail, 0)
-    begins = np.minimum(np.maximum(head, ends - (last or np.inf)), ends)
-    counts = np.floor((ends - begins - length + SLACK_S) / step) + 1
     is_short = counts < 1
     counts[is_short] = 1
     if counts.sum() > MAX_WINDOWS:

@@ -12,7 +12,7 @@ from .._frame.columns import is_signal
 from .._sklearn_compat import StrOptions, validate_params
 from ._grid import GRID_CONSTRAINTS, Pieces, take_pieces, window_grid
 from ._labels import Timeline, label_windows, signal_timeline, table_timeline
-from ._segments import is_segment_table
+from ._segments import is_segment_table, report_unused_rows
 
 _MOST_CLASSES = 20  # beyond this, labels are not listed one by one
 
@@ -108,7 +108,15 @@ def make_windows(
                 f"No window of {length:g} s has a label by the rule {rule or 'majority'!r}. "
                 "Use a shorter length or another rule."
             )
+        used = np.append(windows.rows[keep], np.flatnonzero(is_short))
+        report_unused_rows(X, used, "labelled window")
         return take_pieces(X, windows.where(keep)), labels
+    arrays = isinstance(y, list | tuple | pd.Series) and len({np.size(row) for row in y}) > 1
+    if rule is not None or arrays:
+        raise ValueError(
+            "Expected labels over time, which a rule needs, as a table of segments or as a signal "
+            'column; got plain values. Give them their rate: signal_frame({"y": y}, rate)["y"].'
+        )
     return _with_row_labels(X, y, windows, is_short, length)
 
 

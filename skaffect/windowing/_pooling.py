@@ -8,16 +8,23 @@ from pandas.api.types import is_numeric_dtype
 
 from .._frame.base import FrameStep
 from .._frame.columns import Dtypes, describe
+from .._frame.index import has_level
 from ._rows import check_rows_cover, row_numbers
 
 STATISTICS = ("mean", "median", "std", "min", "max", "first", "last")
+
+
+def _first_windows(index: pd.Index) -> pd.Index:
+    return index[np.unique(index.get_level_values("row"), return_index=True)[1]]
 
 
 class WindowPooling(FrameStep):
     """Summarise the features of each row's windows: this step reads other rows.
 
     It groups by the index level ``row`` that `Windower` adds, and returns one row for each,
-    indexed by ``(subject, recording)``. Without that level each row stands alone. NaN is skipped.
+    indexed by ``(subject, recording)``, and by the first window's ``start`` if ``fit`` saw several
+    segments of one recording. Without that level
+    each row stands alone. NaN is skipped.
 
     Parameters
     ----------
@@ -50,6 +57,11 @@ class WindowPooling(FrameStep):
             )
         if y is not None:
             check_rows_cover(frame, y, "WindowPooling")
+        self._dropped_levels = ["start", "row"]
+        if has_level(frame, "row") and has_level(frame, "start"):
+            firsts = _first_windows(frame.index).to_frame(index=False).drop(columns="row")
+            if firsts.drop_duplicates().drop(columns="start").duplicated().any():
+                self._dropped_levels = ["row"]
 
     def _names_out(self) -> list[Any]:
         if isinstance(self.statistics, str):
@@ -61,8 +73,8 @@ class WindowPooling(FrameStep):
         if rows is None:
             rows = np.arange(len(frame))
         else:
-            index = index[np.unique(rows, return_index=True)[1]]
-            inner = [name for name in ("start", "row") if name in index.names]
+            index = _first_windows(index)
+            inner = [name for name in self._dropped_levels if name in index.names]
             if len(inner) < index.nlevels:
                 index = index.droplevel(inner)
         groups = pd.DataFrame(frame.to_numpy(float, na_value=np.nan)).groupby(rows)

@@ -1,20 +1,25 @@
 """Tables of labelled segments, and cutting recordings by them."""
 
+import re
 import warnings
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._dsp.jit import Array
-from .._frame.index import level
+from .._frame.index import has_level, level
 from ._grid import SLACK_S, Pieces, row_durations, row_starts, take_pieces, timed_columns
+
+_PERSON = re.compile(r"subj|partic|person|patient|user|^p?id$")
 
 
 def is_segment_table(y: Any) -> bool:
     """Return whether `y` is meant as a table of segments, complete or not."""
     timing = {"start", "end", "subject", "recording"}
-    return isinstance(y, pd.DataFrame) and any(_tidy(name) in timing for name in y.columns)
+    first = y[0] if isinstance(y, list) and y else y  # a list of records
+    return isinstance(first, pd.DataFrame | Mapping) and any(_tidy(n) in timing for n in first)
 
 
 def _tidy(name: Any) -> str:
@@ -23,7 +28,9 @@ def _tidy(name: Any) -> str:
 
 def read_segments(segments: Any) -> pd.DataFrame:
     """Return the table with tidy column names, no empty rows, and times that are in order."""
-    table = pd.DataFrame(segments).rename(columns=_tidy).dropna(how="all")
+    table = pd.DataFrame(segments)
+    named = [name for name in table.index.names if name is not None and name not in table]
+    table = (table.reset_index(named) if named else table).rename(columns=_tidy).dropna(how="all")
     if {"start", "end", "label"} - set(table) or table.columns.has_duplicates:
         raise ValueError(
             "Expected a table with the columns subject, recording, start, end and label, once "
@@ -61,7 +68,7 @@ def match_segments(X: pd.DataFrame, table: pd.DataFrame) -> tuple[Pieces, Array]
     rows = pd.DataFrame({name: level(X, name) for name in keys}, range(len(X)), dtype=object)
     rows["row"], rows["begins"] = np.arange(len(X)), row_starts(X)
     rows["ends"] = rows["begins"] + row_durations(timed_columns(X))[1]
-    _check_keys_suffice(X, rows, keys)
+    _check_keys_suffice(X, table)
     wanted = table[keys].astype(object).assign(segment=table.index)
     pairs = wanted.merge(rows, on=keys) if keys else wanted.merge(rows, how="cross")
     segment = pairs["segment"].to_numpy()
@@ -83,20 +90,39 @@ def match_segments(X: pd.DataFrame, table: pd.DataFrame) -> tuple[Pieces, Array]
     return parts.where(inside), segment[inside]
 
 
-def _check_keys_suffice(X: pd.DataFrame, rows: pd.DataFrame, keys: list[str]) -> None:
+def _check_keys_suffice(X: pd.DataFrame, table: pd.DataFrame) -> None:
     """Raise if one line of the table would label two different recordings alike."""
     if X.index.has_duplicates:
         raise ValueError(
             f"Expected distinct recordings, but {X.index[X.index.duplicated()][0]} is in X twice, "
             "so a segment could mean either. Name them apart with recording=."
         )
-    if "subject" in keys and "recording" not in keys and "recording" in X.index.names:
-        counts = pd.Series(level(X, "recording")).groupby(rows["subject"]).nunique()
+    if "subject" not in table and has_level(X, "subject"):
+        names = set(map(str, pd.unique(level(X, "subject"))))
+        for column in table.columns.difference(["recording", "start", "end", "label"]):
+            if _PERSON.search(column) or names.issuperset(map(str, table[column])):
+                raise ValueError(
+                    f"Expected a subject column in the segments, and {column!r} looks like one. "
+                    "Rename it, or drop it if each line applies to everybody."
+                )
+    if "subject" in table and "recording" not in table and has_level(X, "recording"):
+        counts = pd.Series(level(X, "recording")).groupby(level(X, "subject")).nunique()
         if (counts > 1).any():
             raise ValueError(
                 f"Expected a recording column in the segments, because {counts.idxmax()!r} has "
                 f"{counts.max()} recordings. Add it."
             )
+
+
+def report_unused_rows(X: pd.DataFrame, used: Array, lacking: str) -> None:
+    """Warn of the rows of `X` whose positions are not among `used`."""
+    unused = np.setdiff1d(np.arange(len(X)), used)
+    if len(unused):
+        warnings.warn(
+            f"{len(unused)} of {len(X)} rows of X have no {lacking} and are left out, such as "
+            f"{X.index[unused[0]]}.",
+            stacklevel=3,
+        )
 
 
 def cut(X: pd.DataFrame, segments: Any, *, name: str | None = None) -> tuple[pd.DataFrame, Array]:
@@ -125,13 +151,7 @@ def cut(X: pd.DataFrame, segments: Any, *, name: str | None = None) -> tuple[pd.
     if name is not None and _tidy(name) not in table:
         raise ValueError(f"Expected name among the segments' columns {list(table)}, got {name!r}.")
     parts, segment = match_segments(X, table)
-    unused = np.setdiff1d(np.arange(len(X)), parts.rows)
-    if len(unused):
-        warnings.warn(
-            f"{len(unused)} of {len(X)} rows of X have no segment and are left out, such as "
-            f"{X.index[unused[0]]}.",
-            stacklevel=2,
-        )
+    report_unused_rows(X, parts.rows, "segment")
     result = take_pieces(X, parts)
     if name is not None:
         names = table[_tidy(name)].to_numpy()[segment]
