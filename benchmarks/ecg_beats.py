@@ -13,6 +13,9 @@ import warnings
 import numpy as np
 import wfdb
 
+from skaffect import signal_frame
+from skaffect.preprocessing import BeatDetector
+
 from ._data import data_folder
 from ._timing import best_seconds, verdict
 
@@ -55,10 +58,8 @@ def count_errors(found, truth):
 
 
 def skaffect_beats(x, method):
-    from skaffect.preprocessing._pan_tompkins import pan_tompkins
-    from skaffect.preprocessing._qrs import detect_qrs
-
-    return {"default": detect_qrs, "pan-tompkins": pan_tompkins}[method](x, RATE)[0]
+    X = BeatDetector(method).fit_transform(signal_frame({"ecg": x}, RATE))
+    return np.asarray(X["ecg_beats"].iloc[0])
 
 
 def sleepecg_beats(x):
@@ -83,7 +84,7 @@ def xqrs_beats(x):
 
 DETECTORS = {
     "skaffect": lambda x: skaffect_beats(x, "default"),
-    "skaffect Pan-Tompkins": lambda x: skaffect_beats(x, "pan-tompkins"),
+    "skaffect Pan-Tompkins": lambda x: skaffect_beats(x, "pan_tompkins"),
     "sleepecg": sleepecg_beats,
     "NeuroKit2": lambda x: neurokit_beats(x, "neurokit"),
     "NeuroKit2 Pan-Tompkins": lambda x: neurokit_beats(x, "pantompkins1985"),
@@ -112,6 +113,11 @@ def main():
             row += f"{sum(each):,} ({sum(each[::2]):,} + {sum(each[1::2]):,})".rjust(26)
         seconds[name] = best_seconds(lambda detect=detect: [detect(x) for x in clean], repeats=3)
         print(f"{row}{seconds[name]:8.3f} s")
+
+    X = signal_frame({"ecg": clean}, RATE)
+    for n_jobs in (1, 2):
+        together = best_seconds(lambda n=n_jobs: BeatDetector(n_jobs=n).fit_transform(X))
+        print(f"skaffect, all records in one frame, {n_jobs} thread(s): {together:.3f} s")
 
     print()
     for condition, most in (("clean", 700), ("0 dB", 3500)):

@@ -7,7 +7,7 @@ from hypothesis.extra.numpy import arrays
 
 from skaffect._dsp.intervals import flag_intervals
 from skaffect.features._pulse_shape import PULSE_SHAPE_FEATURES, pulse_shape
-from skaffect.preprocessing._pulse import detect_pulses
+from skaffect.preprocessing._ppg.pulses import detect_pulses
 
 nk = pytest.importorskip("neurokit2")
 ppg_beats = pytest.importorskip("benchmarks.ppg_beats")

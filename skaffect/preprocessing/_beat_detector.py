@@ -13,9 +13,9 @@ from .._frame.columns import kind_of
 from .._frame.signal import SignalArray, SignalDtype
 from .._frame.threads import map_chunks
 from .._sklearn_compat import StrOptions
-from ._pan_tompkins import pan_tompkins
-from ._pulse import detect_pulses
-from ._qrs import detect_qrs
+from ._ecg.pan_tompkins import pan_tompkins
+from ._ecg.qrs import detect_qrs
+from ._ppg.pulses import detect_pulses
 
 LOWEST_RATES = {"ecg": 100.0, "ppg": 25.0}
 _ECG_METHODS = {"default": detect_qrs, "pan_tompkins": pan_tompkins}

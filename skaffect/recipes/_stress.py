@@ -25,7 +25,8 @@ def stress_pipeline(per_subject: bool = False, *, random_state: Any = 0) -> Pipe
     per_subject : bool, default=False
         Standardise each person's features over their own windows, without labels. That is much
         more accurate, but a new person's windows must then come together, with both calm and
-        stress among them, or be given once to `SubjectScaler.calibrate`.
+        stress among them, or be given once to `SubjectScaler.calibrate`. Signal quality
+        then joins the features, and the trees get most of the vote.
     random_state : int, RandomState or None, default=0
         For the trees.
 
@@ -39,13 +40,17 @@ def stress_pipeline(per_subject: bool = False, *, random_state: Any = 0) -> Pipe
     trees = ExtraTreesClassifier(
         min_weight_fraction_leaf=0.01, class_weight="balanced", random_state=random_state
     )
+    # Scaling per person removes what trees overfit to, and `quality` tells them where a zero is
+    # only an imputed one.
+    weights = [1, 9] if per_subject else [1, 1]
+    vote = VotingClassifier([("linear", linear), ("trees", trees)], voting="soft", weights=weights)
     return Pipeline(
         [
-            ("features", PhysioFeatures()),
+            ("features", PhysioFeatures(quality=per_subject)),
             ("compress", LogCompressor()),
             *([("per_subject", SubjectScaler())] if per_subject else []),
             ("impute", SimpleImputer(keep_empty_features=True)),
             ("scale", StandardScaler()),
-            ("classify", VotingClassifier([("linear", linear), ("trees", trees)], voting="soft")),
+            ("classify", vote),
         ]
     )

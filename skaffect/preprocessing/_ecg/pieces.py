@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._dsp.jit import Array
-from ._qrs_review import review
-from ._qrs_rhythm import REFRACTORY_S
-from ._qrs_trace import Trace, make_trace
+from ..._dsp.jit import Array
+from .review import review
+from .rhythm import REFRACTORY_S
+from .trace import Trace, make_trace
 
 Finder = Callable[[Trace], tuple[Trace, Array, Array]]
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._dsp.gaps import bridged
-from .._dsp.jit import Array, kernel, vector_kernel
+from ..._dsp.gaps import bridged
+from ..._dsp.jit import Array, kernel, vector_kernel
 
 PAD = 64  # samples on either side of a trace, so that no window reaches outside it
 SMOOTHING_S = 0.008  # width (SD) of a Gaussian that keeps the R peak and 4% of 50 Hz hum

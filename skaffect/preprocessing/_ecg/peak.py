@@ -4,9 +4,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from .._dsp.jit import Array, kernel, vector_kernel
-from ._qrs_template import CENTRE, half_complex
-from ._qrs_trace import SMOOTHING_S, Trace, sample_of
+from ..._dsp.jit import Array, kernel, vector_kernel
+from .template import CENTRE, half_complex
+from .trace import SMOOTHING_S, Trace, sample_of
 
 _NO_POLARITY = 0
 _FIRST_WINS = 0.6  # R comes before S, so the earlier deflection wins at this share of the later

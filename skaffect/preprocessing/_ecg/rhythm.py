@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from .._dsp.jit import Array, kernel
-from ._qrs_series import usual_intervals
-from ._qrs_trace import PAD
+from ..._dsp.jit import Array, kernel
+from .series import usual_intervals
+from .trace import PAD
 
 REFRACTORY_S = 0.2
 HOPELESS = -2.5  # no rhythm makes a beat of a peak that scores less

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._dsp.jit import Array, kernel, vector_kernel
-from ._qrs_trace import TINY
+from ..._dsp.jit import Array, kernel, vector_kernel
+from .trace import TINY
 
 WIDTH = 32  # samples in a template: a constant, so that products with it unroll
 CENTRE = WIDTH // 2

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._dsp.jit import Array, kernel
+from ..._dsp.jit import Array, kernel
 
 _RHYTHM_BEATS = 10  # on either side
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from .._dsp.jit import Array, kernel
-from ._qrs_template import half_complex
-from ._qrs_trace import PAD, Trace, floors, sample_of
+from ..._dsp.jit import Array, kernel
+from .template import half_complex
+from .trace import PAD, Trace, floors, sample_of
 
 # Evidence is in units of contrast: the log of a peak's height over the floor beside it.
 _NOISE_CONTRAST = 1.65  # peaks chosen from Gaussian noise reach about 1.3

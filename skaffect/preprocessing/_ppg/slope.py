@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from .._dsp.jit import Array, kernel, vector_kernel
+from ..._dsp.jit import Array, kernel, vector_kernel
 
 # The slope is taken at between one and two times this rate, in Hz.
 _LOWEST_WORKING_RATE = 48.0

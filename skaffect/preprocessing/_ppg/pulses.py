@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from .._dsp.gaps import bridged
-from .._dsp.jit import Array, read_only
-from ._pulse_quality import discount_gaps, interval_likeness, select_beats
-from ._pulse_slope import VOTE_SPAN, polarity_votes, pulse_slope
-from ._pulse_track import find_upstrokes, track_beats
+from ..._dsp.gaps import bridged
+from ..._dsp.jit import Array, read_only
+from .quality import discount_gaps, interval_likeness, select_beats
+from .slope import VOTE_SPAN, polarity_votes, pulse_slope
+from .track import find_upstrokes, track_beats
 
 # Seconds. Anything shorter holds too few pulses to tell them from noise.
 _SHORTEST_SIGNAL = 1.0

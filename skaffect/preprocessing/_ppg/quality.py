@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._dsp.jit import Array, kernel
-from ._pulse_track import likeness
+from ..._dsp.jit import Array, kernel
+from .track import likeness
 
 # Evidence that makes a chain certain; noise stays well below it.
 _CERTAIN = 15.0

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from .._dsp.jit import Array, kernel
-from ._qrs_gate import is_heartbeat
-from ._qrs_peak import r_peaks
-from ._qrs_rhythm import REFRACTORY_S
-from ._qrs_series import running_median, usual_intervals
-from ._qrs_template import match
-from ._qrs_trace import PAD, Trace
+from ..._dsp.jit import Array, kernel
+from .gate import is_heartbeat
+from .peak import r_peaks
+from .rhythm import REFRACTORY_S
+from .series import running_median, usual_intervals
+from .template import match
+from .trace import PAD, Trace
 
 # A beat's mismatch is 1 less its correlation with the template.
 _HARMLESS_MISMATCH = 0.06

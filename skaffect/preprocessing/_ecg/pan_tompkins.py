@@ -4,11 +4,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from .._dsp.jit import Array, kernel, vector_kernel
-from ._qrs_pieces import detect_in_pieces
-from ._qrs_rhythm import REFRACTORY_S
-from ._qrs_template import typical_complex
-from ._qrs_trace import PAD, Trace, local_maxima
+from ..._dsp.jit import Array, kernel, vector_kernel
+from .pieces import detect_in_pieces
+from .rhythm import REFRACTORY_S
+from .template import typical_complex
+from .trace import PAD, Trace, local_maxima
 
 _PAPER_RATE_HZ = 200.0
 _FILTER_REACH_S = 0.12  # on either side of the centre; the paper's filters end within this

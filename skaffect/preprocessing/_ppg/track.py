@@ -5,8 +5,8 @@ Evidence is a rough log-likelihood ratio of "these are successive pulses" agains
 
 import numpy as np
 
-from .._dsp.intervals import LONGEST_INTERVAL, SHORTEST_INTERVAL
-from .._dsp.jit import Array, kernel, vector_kernel
+from ..._dsp.intervals import LONGEST_INTERVAL, SHORTEST_INTERVAL
+from ..._dsp.jit import Array, kernel, vector_kernel
 
 # An upstroke is where the slope stays above this fraction of its peak.
 _UPSTROKE_LEVEL = 0.3

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._dsp.jit import Array, kernel
-from ._qrs_pieces import detect_in_pieces
-from ._qrs_rhythm import HOPELESS, best_path
-from ._qrs_series import running_median
-from ._qrs_template import match, typical_complex
-from ._qrs_trace import PAD, Trace, floors, in_lower_band, local_maxima
+from ..._dsp.jit import Array, kernel
+from .pieces import detect_in_pieces
+from .rhythm import HOPELESS, best_path
+from .series import running_median
+from .template import match, typical_complex
+from .trace import PAD, Trace, floors, in_lower_band, local_maxima
 
 # Heights, levels, floors and contrasts are natural logarithms, so 0.7 is a factor of two.
 _BLOCK_S = 0.5  # the level of the beats is followed in steps of this length

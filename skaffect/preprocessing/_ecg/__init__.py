@@ -1,0 +1,1 @@
+"""QRS detectors on plain arrays, and the parts that they share."""

@@ -1,0 +1,1 @@
+"""The pulse detector on plain arrays."""
