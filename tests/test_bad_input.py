@@ -205,3 +205,9 @@ def test_every_row_gets_an_answer_with_string_labels():
         BAD, np.arange(len(BAD))
     )
     assert np.isfinite(model.predict(BAD)).sum() == len(BAD)
+
+
+def test_many_rows_on_threads_keep_their_order():
+    X = signal_frame({"x": np.arange(2000.0).reshape(500, 4)}, 4)
+    result = StatisticalFeatures("min", n_jobs=2).fit_transform(X)
+    assert result["x_min"].tolist() == list(range(0, 2000, 4))

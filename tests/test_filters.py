@@ -159,3 +159,11 @@ def test_gain_control_levels_a_changing_amplitude():
     assert 0.8 < peaks.min() <= peaks.max() <= 1
     assert_allclose(result[1], result[0], atol=1e-12)
     assert not result[2].any()
+
+
+@pytest.mark.parametrize("step", [Butterworth(1), FIRFilter(1), FIRFilter(None, 40), GainControl()])
+def test_a_long_gapped_row_is_filtered_as_if_bridged(step):
+    gapped = NOISE.copy()
+    gapped[:, 32_000:33_000] = np.nan
+    expected = step.set_params(rate=256).fit_transform(GapFiller(9, rate=256).fit_transform(gapped))
+    assert_allclose(step.fit_transform(gapped), expected + 0 * gapped, atol=1e-9)

@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from sklearn.preprocessing import minmax_scale, robust_scale, scale
 
@@ -111,3 +113,14 @@ def test_log_compressor_turns_factors_into_differences_in_any_unit():
     assert_allclose(
         [power[0], power[5] - power[4], power[5] + power[6]], [0, np.log(10), 0], atol=1e-4
     )
+
+
+@given(
+    st.lists(st.floats(-1e300, 1e300) | st.integers(0, 3), min_size=1, max_size=300),
+    st.floats(0, 0.49),
+    st.floats(0.5, 1),
+)
+def test_limits_are_numpys_quantiles_on_ties_and_any_scale(values, lower, upper):
+    result = Winsorizer(lower, upper, rate=4).fit_transform([values])[0]
+    expected = np.clip(values, *np.quantile(np.array(values, float), [lower, upper]))
+    assert_allclose(result, expected, atol=1e-12 * np.abs(values).max())

@@ -8,7 +8,7 @@ import numpy as np
 from .jit import Array, kernel, vector_kernel
 
 _BLOCK = 1 << 15
-_MOST_DIRECT_TAPS = 128  # above this the FFT is faster
+_MOST_DIRECT_TAPS = 200  # above this the FFT is faster
 
 # The resampling kernel is flat to 0.38 of the lower rate and 65 dB down from 0.5 of it.
 _SINC_HALF_WIDTH = 18
@@ -18,13 +18,13 @@ _PHASES_PER_SAMPLE = 8192
 
 
 @kernel
-def _stretch(x: Array, first: int, count: int, mirror: bool) -> Array:
-    """Return ``x[first:first + count] - x[0]``, continued past both ends.
+def _stretch(x: Array, first: int, count: int, mirror: bool, offset: float) -> Array:
+    """Return ``x[first:first + count] - offset``, continued past both ends.
 
-    With `mirror` the continuation is the odd reflection, which keeps level and slope.
+    `offset` is the first sample. With `mirror` the continuation is the odd reflection, which
+    keeps level and slope.
     """
     last = x.size - 1
-    offset = np.float64(x[0])
     stretch = np.empty(count)
     lead = min(max(-first, 0), count)
     inner = x[first + lead : max(first + count, 0)]
@@ -38,13 +38,20 @@ def _stretch(x: Array, first: int, count: int, mirror: bool) -> Array:
     return stretch
 
 
-@vector_kernel
+@kernel
 def _slide(stretch: Array, taps: Array) -> Array:
-    """Return the 'valid' convolution, a tap at a time over pieces that stay in cache."""
+    """Return the 'valid' convolution, four taps at a time over pieces that stay in cache."""
     result = np.zeros(stretch.size - taps.size + 1)
     for first in range(0, result.size, 512):
         piece = result[first : first + 512]
-        for k in range(taps.size):
+        for k in range(0, taps.size - 3, 4):
+            d, c, b, a = taps[taps.size - 4 - k : taps.size - k]
+            source = stretch[first + k :]
+            for i in range(piece.size):
+                piece[i] += (
+                    a * source[i] + b * source[i + 1] + c * source[i + 2] + d * source[i + 3]
+                )
+        for k in range(taps.size - taps.size % 4, taps.size):
             tap, source = taps[taps.size - 1 - k], stretch[first + k :]
             for i in range(piece.size):
                 piece[i] += tap * source[i]
@@ -57,23 +64,30 @@ def _spectrum(taps: bytes, size: int) -> Array:
 
 
 def convolve(x: Array, out: Array, taps: Array, centred: bool) -> None:
-    """Filter finite `x` into `out`. Centring takes out the delay of symmetric taps."""
+    """Filter finite `x` into `out`, which may be `x`. Centring takes out the delay."""
     from scipy.fft import irfft, next_fast_len, rfft
 
     history = len(taps) - 1
     lookahead = history // 2 if centred else 0
-    level = float(x[0]) * taps.sum()
+    offset = float(x[0])
     block = max(_BLOCK, 4 * history) - history
-    for first in range(0, len(x), block):
+
+    def read(first: int) -> Array:
         count = min(block, len(x) - first)
-        stretch = _stretch(x, first + lookahead - history, count + history, centred)
+        return _stretch(x, first + lookahead - history, count + history, centred, offset)
+
+    upcoming = read(0)
+    for first in range(0, len(x), block):
+        stretch, count = upcoming, len(upcoming) - history
+        if first + block < len(x):
+            upcoming = read(first + block)  # before this block overwrites its history
         if len(taps) <= _MOST_DIRECT_TAPS:
             change = _slide(stretch, taps)
         else:
             size = next_fast_len(len(stretch), real=True)
             product = rfft(stretch, size) * _spectrum(taps.tobytes(), size)
             change = irfft(product, size)[history : history + count]
-        np.add(change, level, out=out[first : first + count])
+        np.add(change, offset * taps.sum(), out=out[first : first + count])
 
 
 @lru_cache(maxsize=32)
@@ -99,11 +113,14 @@ def _sinc_phases(step: float) -> Array:
 @vector_kernel
 def _interpolate(x: Array, out: Array, step: float, phases: Array) -> None:
     n_phases, width = phases.shape[0] - 1, phases.shape[1]
+    offset = np.float64(x[0])
     block = max(int(max(_BLOCK, 4 * width) / max(step, 1.0)), 1)
     for begin in range(0, out.size, block):
         end = min(begin + block, out.size)
         base = int(begin * step)
-        stretch = _stretch(x, base + 1 - width // 2, int(end * step) - base + width + 1, True)
+        stretch = _stretch(
+            x, base + 1 - width // 2, int(end * step) - base + width + 1, True, offset
+        )
         for i in range(begin, end):
             position = i * step
             whole = int(position)
@@ -112,7 +129,7 @@ def _interpolate(x: Array, out: Array, step: float, phases: Array) -> None:
             total = 0.0
             for k in range(np.uint64(width)):
                 total += phases[phase, k] * stretch[first + k]
-            out[i] = total + x[0]
+            out[i] = total + offset
 
 
 def resample(x: Array, out: Array, step: float) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .jit import Array, kernel, vector_kernel
+from .jit import Array, kernel, read_only, vector_kernel
 
 
 @vector_kernel
@@ -59,8 +59,14 @@ def restore_gaps(x: Array, out: Array, step: float) -> None:
 def across_gaps(
     function: Callable[[Array, Array], None], x: Array, out: Array, step: float = 1.0
 ) -> None:
-    """Call ``function(x, out)`` with the gaps of `x` bridged, then open them again in `out`."""
-    whole = bridged(x)
-    function(whole, out)
-    if whole is not x:
-        restore_gaps(x, out, step)
+    """Call ``function(x, out)`` with the gaps of `x` bridged, then open them again in `out`.
+
+    Where the rate stays, `out` holds the bridged samples, so `function` must work in place too.
+    """
+    if not count_missing(x):
+        return function(x, out)
+    whole = out if step == 1 else np.empty_like(x)
+    whole[:] = x
+    fill_gaps(whole, len(x), True)
+    function(read_only(whole), out)
+    restore_gaps(x, out, step)

@@ -29,6 +29,8 @@ def vector_kernel(function: Function) -> Function:
     """Compile like `kernel`, and let sums be reordered so that they vectorise.
 
     NaN and infinity keep their meaning, which Numba's ``fastmath=True`` would give up.
+    A loop that sums must not also write to an array: whether it ran vectorised would then depend
+    on where the arrays lie, and the sum's last bit with it.
     """
     flags = {"contract", "reassoc", "nsz", "arcp"}
     return cast(Function, numba.njit(fastmath=flags, **_OPTIONS)(function))

@@ -51,9 +51,10 @@ def _taper(x: Array, weights: Array, window: Array, hop: float, first: int, out:
     for s in range(len(out)):
         begin = int((first + s) * hop + 0.5)
         piece, own, segment = x[begin:], weights[begin:], out[s]
+        offset = piece[0]
         count = sum_t = sum_tt = sum_x = sum_tx = 0.0
         for i in range(n):
-            weight, t, value = own[i] if own.size else 1.0, i - n / 2, piece[i] - piece[0]
+            weight, t, value = own[i] if own.size else 1.0, i - n / 2, piece[i] - offset
             count += weight
             sum_t += weight * t
             sum_tt += weight * t * t
@@ -65,8 +66,9 @@ def _taper(x: Array, weights: Array, window: Array, hop: float, first: int, out:
         level = (sum_x - slope * sum_t) / count
         for i in range(n):
             taper = window[i] * own[i] if own.size else window[i]
-            segment[i] = (piece[i] - piece[0] - level - slope * (i - n / 2)) * taper
-            energy += taper * taper
+            segment[i] = (piece[i] - offset - level - slope * (i - n / 2)) * taper
+        for i in range(n):
+            energy += (window[i] * own[i] if own.size else window[i]) ** 2
     return energy
 
 
@@ -113,11 +115,12 @@ def _add_lomb(times: Array, values: Array, spacing: float, power: Array) -> None
         angle = 2 * np.pi * spacing * (times[i] - times[0])
         turn_cos[i], turn_sin[i], centred[i] = np.cos(angle), np.sin(angle), values[i] - mean
     for k in range(1, power.size):
+        for i in range(n):
+            c, s = cos[i], sin[i]
+            cos[i], sin[i] = c * turn_cos[i] - s * turn_sin[i], s * turn_cos[i] + c * turn_sin[i]
         yc = ys = cc = cs = 0.0
         for i in range(n):
-            c = cos[i] * turn_cos[i] - sin[i] * turn_sin[i]
-            s = sin[i] * turn_cos[i] + cos[i] * turn_sin[i]
-            cos[i], sin[i] = c, s
+            c, s = cos[i], sin[i]
             yc += centred[i] * c
             ys += centred[i] * s
             cc += c * c

@@ -1,10 +1,11 @@
 """Summaries of finite values. Each is NaN where there are too few values to define it."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from .jit import Array, kernel, vector_kernel
+
+QUARTILES = (0.25, 0.5, 0.75)
+_MOST_BINS = 2048
 
 
 @vector_kernel
@@ -69,20 +70,55 @@ def fit_line(x: Array) -> tuple[float, float]:
 
 
 @kernel
-def sorted_quantile(ordered: Array, level: float) -> float:
-    """Return a quantile of values in ascending order, interpolated as by ``np.quantile``."""
-    if ordered.size == 0:
-        return np.nan
-    position = level * (ordered.size - 1)
-    below = np.float64(ordered[int(position)])
-    above = np.float64(ordered[min(int(position) + 1, ordered.size - 1)])
-    return below + (above - below) * (position - int(position))
+def _binned(x: Array, low: float, high: float) -> tuple[Array, Array]:
+    """Return each value's bin among equal ones from `low` to `high`, and the bins' counts."""
+    counts = np.zeros(min(x.size + 1, _MOST_BINS), np.int64)
+    bins = np.empty(x.size, np.uint16)
+    for i in range(x.size):
+        share = (x[i] - low) / (high - low)
+        bins[i] = (share if share < 1 else 1.0) * (counts.size - 1)
+    for i in range(x.size):
+        counts[bins[i]] += 1
+    return bins, counts
 
 
-def quantiles(x: Array, levels: Sequence[float]) -> Array:
-    """Return quantiles. NumPy's vectorised sort is faster than its selection of several."""
-    ordered = np.sort(x)
-    return np.array([sorted_quantile(ordered, float(level)) for level in levels])
+@kernel
+def _bin_of_rank(x: Array, bins: Array, counts: Array, rank: int) -> tuple[Array, int]:
+    """Return the values in the bin that holds `rank`, and that rank among them."""
+    wanted = 0
+    while rank >= counts[wanted]:
+        rank -= counts[wanted]
+        wanted += 1
+    members, found = np.empty(counts[wanted]), 0
+    for i in range(x.size):
+        if bins[i] == wanted:
+            members[found] = x[i]
+            found += 1
+    return members, rank
+
+
+@kernel
+def quantiles(x: Array, levels: tuple[float, ...]) -> Array:
+    """Return quantiles, interpolated as by ``np.quantile``.
+
+    Ever finer histograms close in on each rank, which takes no sort and no copy of `x`.
+    """
+    low, high = extremes(x)
+    result = np.full(len(levels), low)
+    if not low < high:
+        return result
+    bins, counts = _binned(x, low, high)
+    for k, level in enumerate(levels):
+        position = level * (x.size - 1)
+        for rank in range(int(position), int(np.ceil(position)) + 1):
+            members, inner = _bin_of_rank(x, bins, counts, rank)
+            low, high = extremes(members)
+            while low < high:
+                finer, finer_counts = _binned(members, low, high)
+                members, inner = _bin_of_rank(members, finer, finer_counts, inner)
+                low, high = extremes(members)
+            result[k] = low if rank <= position else low - (low - result[k]) * (rank - position)
+    return result
 
 
 @vector_kernel

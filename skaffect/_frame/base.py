@@ -77,6 +77,18 @@ class FrameStep(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the parameters against the columns of `X`, and return the fitted step."""
+        self._fit_frame(X, y)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """Apply the step to `X`, which must have the columns and rates seen in ``fit``."""
+        return self._apply(X, *self._as_fitted_frame(X))
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """Fit the step to `X` and apply it."""
+        return self._apply(X, self._fit_frame(X, y), self._array_ndim)
+
+    def _fit_frame(self, X: Any, y: Any) -> pd.DataFrame:
         self._validate_params()
         frame, self.dtypes_, self._array_ndim = self._as_frame(X, reset=True)
         if len(frame) == 0:
@@ -91,11 +103,9 @@ class FrameStep(TransformerMixin, BaseEstimator):
                     "A frame knows its rates: leave rate= out."
                 )
         self._fit(frame, y)
-        return self
+        return frame
 
-    def transform(self, X: Any) -> Any:
-        """Apply the step to `X`, which must have the columns and rates seen in ``fit``."""
-        frame, ndim = self._as_fitted_frame(X)
+    def _apply(self, X: Any, frame: pd.DataFrame, ndim: int | None) -> Any:
         result = self._transform(frame)
         if ndim is None:
             return result
@@ -158,6 +168,8 @@ class FrameStep(TransformerMixin, BaseEstimator):
 
 def with_columns(frame: pd.DataFrame, columns: dict[Any, Any]) -> pd.DataFrame:
     """Return `frame` with `columns` replaced or added at the end."""
+    if list(columns) == list(frame.columns):
+        return pd.DataFrame(columns, frame.index, copy=False)
     result = frame.copy(deep=False)
     for name, values in columns.items():
         result[name] = values

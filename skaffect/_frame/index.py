@@ -16,13 +16,19 @@ KEEP_THE_INDEX = (
 
 def make_index(n_rows: int, subject: Any, recording: Any) -> pd.MultiIndex:
     """Return a ``(subject, recording)`` index; each part is one value, one per row or None."""
-    levels = {"subject": subject, "recording": range(n_rows) if recording is None else recording}
-    for name, values in levels.items():
-        if not is_list_like(values):
-            levels[name] = [values] * n_rows
-        elif len(values) != n_rows:
+    given = {"subject": subject, "recording": range(n_rows) if recording is None else recording}
+    levels, codes = [], []
+    for name, values in given.items():
+        is_one = not is_list_like(values)
+        if not is_one and len(values) != n_rows:
             raise ValueError(f"Expected one {name} per recording, {n_rows}; got {len(values)}.")
-    return pd.MultiIndex.from_arrays(list(levels.values()), names=list(levels))
+        own_codes, names = pd.Index([values] if is_one else values, tupleize_cols=False).factorize(
+            sort=True
+        )
+        levels.append(names)
+        codes.append(np.repeat(own_codes, n_rows) if is_one else own_codes)
+    # MultiIndex.from_arrays would take longer than filtering a minute of ECG.
+    return pd.MultiIndex(levels, codes, names=list(given), verify_integrity=False)
 
 
 def has_level(X: Any, name: str) -> bool:

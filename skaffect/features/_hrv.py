@@ -30,7 +30,6 @@ class _Normal(NamedTuple):
     intervals: Array
     ends: Array
     follows: Array
-    ordered: Array
     duration: float
     coverage: float
 
@@ -39,7 +38,7 @@ def normal_of(row: Row) -> _Normal:
     times, ends_normal, duration = beats_of(row)
     intervals, ends, follows = measures.normal_intervals(times, ends_normal)
     coverage = intervals.sum() / (1000 * duration) if len(intervals) else 0.0
-    return _Normal(intervals, ends, follows, np.sort(intervals), duration, coverage)
+    return _Normal(intervals, ends, follows, duration, coverage)
 
 
 class HRVFeatures(FeatureStep):
@@ -135,7 +134,7 @@ class HRVFeatures(FeatureStep):
             # Intervals of which none adjoin are one half of an alternating rhythm, not its mean.
             if not nn.follows.any() or nn.coverage < _RATE_COVERAGE_SHARE * self.min_coverage:
                 return None
-            return measures.rate_measures(nn.ordered)
+            return measures.rate_measures(nn.intervals)
 
         def pairs(nn: _Normal) -> Any:
             enough = np.count_nonzero(nn.follows) >= max(len(nn.intervals) / 4, 2)
@@ -148,12 +147,12 @@ class HRVFeatures(FeatureStep):
 
         return [
             Group(measures.RATE, rate),
-            self._variability(measures.SPREAD, lambda nn: measures.spread_measures(nn.ordered)),
+            self._variability(measures.SPREAD, lambda nn: measures.spread_measures(nn.intervals)),
             self._variability(measures.SUCCESSIVE + measures.POINCARE, pairs),
             self._spectral_group(),
             self._variability(
                 measures.GEOMETRIC,
-                lambda nn: measures.geometric_measures(nn.ordered),
+                lambda nn: measures.geometric_measures(nn.intervals),
                 _FEWEST_FOR_HISTOGRAM,
             ),
             self._variability(measures.LONG_TERM, long_term),

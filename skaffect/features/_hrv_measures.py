@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._dsp.jit import Array, kernel
-from .._dsp.statistics import moments, sorted_quantile
+from .._dsp.statistics import QUARTILES, extremes, moments, quantiles
 
 RATE = ("mean_nn", "median_nn", "mean_hr")
 SPREAD = ("sdnn", "cvnn", "min_nn", "max_nn", "range_nn", "iqr_nn", "sd_hr")
@@ -42,20 +42,20 @@ def _mean_and_sd(x: Array) -> tuple[float, float]:
 
 
 @kernel
-def rate_measures(ordered: Array) -> tuple[float, ...]:
-    mean = moments(ordered)[0]
-    return mean, sorted_quantile(ordered, 0.5), 60_000 / mean
+def rate_measures(intervals: Array) -> tuple[float, ...]:
+    mean = moments(intervals)[0]
+    return mean, quantiles(intervals, QUARTILES)[1], 60_000 / mean
 
 
 @kernel
-def spread_measures(ordered: Array) -> tuple[float, ...]:
-    mean, sd = _mean_and_sd(ordered)
-    rates = np.empty(ordered.size)
-    for i in range(ordered.size):
-        rates[i] = 60_000 / ordered[i]
-    iqr = sorted_quantile(ordered, 0.75) - sorted_quantile(ordered, 0.25)
-    low, high = ordered[0], ordered[-1]
-    return sd, sd / mean, low, high, high - low, iqr, _mean_and_sd(rates)[1]
+def spread_measures(intervals: Array) -> tuple[float, ...]:
+    mean, sd = _mean_and_sd(intervals)
+    rates = np.empty(intervals.size)
+    for i in range(intervals.size):
+        rates[i] = 60_000 / intervals[i]
+    first, _, third = quantiles(intervals, QUARTILES)
+    low, high = extremes(intervals)
+    return sd, sd / mean, low, high, high - low, third - first, _mean_and_sd(rates)[1]
 
 
 @kernel
@@ -87,10 +87,10 @@ def pair_measures(intervals: Array, follows: Array) -> tuple[float, ...]:
 
 
 @kernel
-def _histogram(ordered: Array, origin: float, width: float) -> tuple[Array, int]:
+def _histogram(intervals: Array, origin: float, width: float) -> tuple[Array, int]:
     """Return the counts in bins from `origin`, and the fullest bin."""
-    counts = np.zeros(int((ordered[-1] - origin) / width) + 1)
-    for value in ordered:
+    counts = np.zeros(int((extremes(intervals)[1] - origin) / width) + 1)
+    for value in intervals:
         counts[int((value - origin) / width)] += 1
     return counts, int(counts.argmax())
 
@@ -112,15 +112,16 @@ def _triangle_side(counts: Array, mode: int, direction: np.int64) -> int:
 
 
 @kernel
-def geometric_measures(ordered: Array) -> tuple[float, ...]:
-    counts, mode = _histogram(ordered, ordered[0], _HISTOGRAM_BIN_MS)
+def geometric_measures(intervals: Array) -> tuple[float, ...]:
+    low, high = extremes(intervals)
+    counts, mode = _histogram(intervals, low, _HISTOGRAM_BIN_MS)
     base = _triangle_side(counts, mode, np.int64(-1)) + _triangle_side(counts, mode, np.int64(1))
-    origin = np.floor(ordered[0] / _STRESS_BIN_MS) * _STRESS_BIN_MS
-    wide, wide_mode = _histogram(ordered, origin, _STRESS_BIN_MS)
+    origin = np.floor(low / _STRESS_BIN_MS) * _STRESS_BIN_MS
+    wide, wide_mode = _histogram(intervals, origin, _STRESS_BIN_MS)
     mode_s = (origin + (wide_mode + 0.5) * _STRESS_BIN_MS) / 1000
-    range_s = (ordered[-1] - ordered[0]) / 1000
-    stress = 100 * wide[wide_mode] / ordered.size / (2 * mode_s * range_s)
-    return ordered.size / counts[mode], base * _HISTOGRAM_BIN_MS, stress
+    range_s = (high - low) / 1000
+    stress = 100 * wide[wide_mode] / intervals.size / (2 * mode_s * range_s)
+    return intervals.size / counts[mode], base * _HISTOGRAM_BIN_MS, stress
 
 
 def long_term_measures(

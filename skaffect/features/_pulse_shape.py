@@ -53,10 +53,11 @@ def _level_pulse(cycle: Array, sign: float, pulse: Array) -> tuple[float, float]
     """Write the cycle upright and above the line through its feet; return mean and skewness."""
     n = cycle.size - 1
     base, tilt = cycle[0], (cycle[n] - cycle[0]) / n
+    for k in range(n + 1):
+        pulse[k] = sign * (cycle[k] - base - tilt * k)
     first = second = third = 0.0
     for k in range(n + 1):
-        value = sign * (cycle[k] - base - tilt * k)
-        pulse[k] = value
+        value = pulse[k]
         first += value
         second += value * value
         third += value * value * value

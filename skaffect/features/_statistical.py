@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from .._dsp.jit import Array, kernel, vector_kernel
-from .._dsp.statistics import fit_line, moments, sorted_quantile
+from .._dsp.statistics import QUARTILES, fit_line, moments, quantiles
 from .._frame.base import FRACTION
 from ._base import MIN_COVERAGE, Covered, FeatureStep, Group, covered
 from ._sources import Row, Source
@@ -20,10 +20,9 @@ def _moment_features(values: Array) -> tuple[float, ...]:
     return mean, std, low, high, high - low, np.hypot(mean, std), skewness, kurtosis
 
 
-@kernel
-def _quartile_features(ordered: Array) -> tuple[float, ...]:
-    first, third = sorted_quantile(ordered, 0.25), sorted_quantile(ordered, 0.75)
-    return sorted_quantile(ordered, 0.5), first, third, third - first
+def _quartile_features(values: Array) -> tuple[float, ...]:
+    first, median, third = quantiles(values, QUARTILES).tolist()
+    return median, first, third, third - first
 
 
 @vector_kernel
@@ -48,7 +47,7 @@ def statistic_groups(read: Callable[[Row], Covered | None], prefix: str = "") ->
 
     return [
         group("mean std min max range rms skewness kurtosis", lambda x, v, r: _moment_features(v)),
-        group("median q1 q3 iqr", lambda x, values, rate: _quartile_features(np.sort(values))),
+        group("median q1 q3 iqr", lambda x, values, rate: _quartile_features(values)),
         group("slope trend mean_abs_slope", lambda x, values, rate: _change_features(x, rate)),
     ]
 

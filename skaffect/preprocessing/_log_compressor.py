@@ -37,7 +37,7 @@ class LogCompressor(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         """Learn each column's scale."""
         self._validate_params()
         sizes = np.abs(validate_data(self, X, dtype=float, ensure_all_finite="allow-nan")).T
-        medians = np.concatenate([quantiles(column[column > 0], [0.5]) for column in sizes])
+        medians = np.concatenate([quantiles(column[column > 0], (0.5,)) for column in sizes])
         self.scale_ = self.knee * np.nan_to_num(medians, nan=1.0)
         return self
 

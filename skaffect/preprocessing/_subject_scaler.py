@@ -7,7 +7,7 @@ import pandas as pd
 from pandas.api.types import is_list_like
 
 from .._dsp.jit import Array, kernel
-from .._dsp.statistics import moments, quantiles
+from .._dsp.statistics import QUARTILES, moments, quantiles
 from .._frame.base import COUNT, FrameStep, with_columns
 from .._frame.columns import is_signal
 from .._frame.index import has_level, level, subject_rows
@@ -22,7 +22,7 @@ _SPREAD_METHODS = {"zscore", "minmax", "robust"}
 def centre_and_scale(values: Array, method: str) -> tuple[float, float]:
     """Return what `method` subtracts from finite `values`, and what it then divides by."""
     if method == "robust":
-        lower, median, upper = quantiles(values, (0.25, 0.5, 0.75))
+        lower, median, upper = quantiles(values, QUARTILES)
         return median, (upper - lower) or 1.0
     mean, std, low, high = moments(values)[:4]
     if method == "zscore":

@@ -72,9 +72,12 @@ class Winsorizer(SignalStep):
         poolable = [name for name, dtype in dtypes.items() if is_poolable(dtype)]
         return select_columns(dtypes, self.columns, poolable, "Winsorizer", "signals or numbers")
 
+    def _quantiles(self, values: Array) -> Array:
+        return quantiles(values, (float(self.lower), float(self.upper)))
+
     def _limits(self, values: Any, rows: Any) -> Array:
         pooled = pool(values, rows) if is_signal(values.dtype) else finite(values[rows])
-        return quantiles(pooled, (self.lower, self.upper))
+        return self._quantiles(pooled)
 
     def _values(self, frame: pd.DataFrame, name: Any) -> Any:
         if is_signal(self.dtypes_[name]):
@@ -104,7 +107,7 @@ class Winsorizer(SignalStep):
                 limits[:] = self.limits_[name]
             elif self.scope == "row":
                 for i, x in enumerate(values.samples()):
-                    limits[i] = quantiles(finite(x), (self.lower, self.upper))
+                    limits[i] = self._quantiles(finite(x))
             for rows in groups:
                 limits[rows] = self._limits(values, rows)
             if is_signal(values.dtype):
