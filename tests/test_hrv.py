@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.signal import lombscargle
 
+from benchmarks.ecg_beats import read_signal
 from skaffect import Beats, signal_frame
 from skaffect._dsp.spectrum import lomb_scargle
 from skaffect.datasets import make_affect_study
@@ -160,3 +161,10 @@ def test_alternating_intervals(swing):
 
 def test_half_of_an_alternating_rhythm_is_not_its_rate():
     assert hrv(from_intervals([700, 900] * 40, np.arange(80) % 2 == 0)).isna().all()
+
+
+@pytest.mark.parametrize("name", ["em", "ma", "bw"])
+def test_recorded_noise_alone_has_next_to_no_heart_rate(real_data, name):
+    minutes = read_signal(real_data("nstdb") / name)[:648_000].reshape(30, -1)
+    result = HRVFeatures(["mean_hr", "rmssd"], rate=360).fit_transform(minutes)
+    assert np.isfinite(result).any(axis=1).sum() <= 2

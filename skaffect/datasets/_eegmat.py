@@ -19,6 +19,7 @@ _ELECTRODES = "Fp1 Fp2 F3 F4 F7 F8 T3 T4 C3 C4 T5 T6 P3 P4 O1 O2 Fz Cz Pz A2-A1"
 _EEG_LABELS = {f"eeg_{e.lower().replace('-', '_')}": f"EEG {e}" for e in _ELECTRODES.split()}
 _EDF_LABELS = {"ecg": "ECG ECG", **_EEG_LABELS}
 _CONDITIONS = {"baseline": (1, CALM), "arithmetic": (2, STRESS)}  # file number and label
+_WITHOUT_ECG = ("Subject02_1", "Subject13_1", "Subject20_2", "Subject35_2")
 
 _DESCR = """\
 EEG During Mental Arithmetic Tasks (eegmat): ECG and EEG of 36 people at 500 Hz, for about three
@@ -55,6 +56,10 @@ class _Eegmat(Source):
             if not (path := self._path(subject, number)).is_file():
                 self.note(subject, f"{path.name} is not in the folder, so {condition} is missing.")
                 continue
+            if path.stem in _WITHOUT_ECG and "ecg" in channels:
+                self.note(
+                    subject, f"The ECG channel of {path.name} shows no heartbeats. It is kept."
+                )
             signals = read_edf_signals(path, {_EDF_LABELS[c]: self.kinds[c] for c in channels})
             cells: Cells = {name: signals[_EDF_LABELS[name]] for name in channels}
             duration = cells[channels[0]].duration

@@ -9,13 +9,12 @@ from .pieces import detect_in_pieces
 from .rhythm import HOPELESS, best_path
 from .series import running_median
 from .template import match, typical_complex
-from .trace import PAD, Trace, floors, in_lower_band, local_maxima
+from .trace import FLOOR_S, PAD, Trace, floors, in_lower_band, local_maxima
 
 # Heights, levels, floors and contrasts are natural logarithms, so 0.7 is a factor of two.
 _BLOCK_S = 0.5  # the level of the beats is followed in steps of this length
 _BRIDGE_BLOCKS = 2  # on either side: spans the interval between beats at 30 bpm
 _LEVEL_BLOCKS = 15  # on either side: outlasts a pause or an artefact of 7 s
-_FLOOR_S = 1.5  # on either side
 _DEEPEST_FLOOR = 4.0  # below the level, or P waves would stand out in a noise-free signal
 _CLEAR_TRACE = 3.0  # where the level is this far above the floor, no other band is tried
 
@@ -114,7 +113,7 @@ def _find_beats(trace: Trace) -> tuple[Trace, Array, Array]:
 
 def _candidates(trace: Trace) -> _Candidates:
     at = local_maxima(trace.height)
-    floor = floors(trace.background, trace.rate, at, -_FLOOR_S, _FLOOR_S)
+    floor = floors(trace.background, trace.rate, at, -FLOOR_S, FLOOR_S)
     level = _beat_levels(trace.height, trace.rate, at)
     return _Candidates(*_shortlist(trace.height, trace.rate, at, level, floor))
 

@@ -3,12 +3,13 @@
 import numpy as np
 
 from ..._dsp.jit import Array, kernel
+from ..._dsp.statistics import QUARTILES, quantiles
 from .gate import is_heartbeat
 from .peak import r_peaks
 from .rhythm import REFRACTORY_S
 from .series import running_median, usual_intervals
 from .template import match
-from .trace import PAD, Trace
+from .trace import FLOOR_S, PAD, Trace, floors
 
 # A beat's mismatch is 1 less its correlation with the template.
 _HARMLESS_MISMATCH = 0.06
@@ -22,6 +23,9 @@ _ROOM_FOR_A_BEAT = 1.5  # an interval this many times the usual one may hide a b
 _QUIET = 0.33  # of a beat's envelope: below this, the signal holds nothing that could mask one
 _DEAD_S = 0.2  # a live signal is not constant for this long
 
+# Medians over a piece, set on the MIT-BIH electrode-motion record. Heights are logarithms.
+_MOTION_LIKENESS, _MOTION_CONTRAST, _MOTION_SPREAD = 0.93, 2.65, 0.14
+
 
 def review(trace: Trace, beats: Array, template: Array, polarity: int) -> tuple[Array, Array, int]:
     """Return the times of the real beats, the trust in their intervals, and their polarity.
@@ -32,9 +36,24 @@ def review(trace: Trace, beats: Array, template: Array, polarity: int) -> tuple[
     peaks, own_polarity = r_peaks(trace, beats, aligned, likeness, template, polarity)
     real = is_heartbeat(trace, beats, likeness)
     sound = _sound_beats(trace.height, beats, likeness)
+    if _may_be_motion(trace, beats, likeness):
+        sound[:] = False
     intact = _intact_intervals(trace.slope, trace.height, trace.missing, trace.rate, beats)
     times, trusted = _collect(trace.missing, trace.rate, trace.factor, peaks, real, sound, intact)
     return times, trusted, own_polarity if times.size else polarity
+
+
+def _may_be_motion(trace: Trace, beats: Array, likeness: Array) -> bool:
+    """Return whether the beats are as unlike, uneven and faint as the bumps of a moving electrode.
+
+    A very noisy ECG can look the same, so its beats are kept, and only lose their trust.
+    """
+    if not quantiles(likeness, QUARTILES)[1] < _MOTION_LIKENESS:
+        return False
+    heights = trace.height[beats]
+    contrast = heights - floors(trace.background, trace.rate, beats, -FLOOR_S, FLOOR_S)
+    is_faint = np.count_nonzero(contrast < _MOTION_CONTRAST) > beats.size / 2
+    return bool(is_faint and np.median(np.abs(heights - np.median(heights))) > _MOTION_SPREAD)
 
 
 @kernel

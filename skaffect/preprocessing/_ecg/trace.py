@@ -9,6 +9,7 @@ from ..._dsp.gaps import bridged
 from ..._dsp.jit import Array, kernel, vector_kernel
 
 PAD = 64  # samples on either side of a trace, so that no window reaches outside it
+FLOOR_S = 1.5  # on either side of a peak, over which its floor is taken
 SMOOTHING_S = 0.008  # width (SD) of a Gaussian that keeps the R peak and 4% of 50 Hz hum
 
 _LEAST_RATE_HZ = 100.0  # traces have 100 to 200 samples a second
