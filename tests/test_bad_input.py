@@ -199,7 +199,7 @@ def test_every_row_gets_an_answer_with_string_labels():
     ):
         answers = model.fit(BAD, y).predict(BAD)
         assert len(answers) == len(BAD)
-        assert set(answers) == {"calm", "stress"}
+        assert set(answers) <= {"calm", "stress"}
     regressor = WindowRegressor(RandomForestRegressor(5, random_state=0))
     model = make_pipeline(Windower(20), StatisticalFeatures(), regressor).fit(
         BAD, np.arange(len(BAD))

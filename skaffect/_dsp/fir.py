@@ -4,6 +4,8 @@ from fractions import Fraction
 from functools import lru_cache
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.fft import irfft, next_fast_len, rfft
 
 from .jit import Array, kernel, vector_kernel
 
@@ -63,14 +65,26 @@ def _spectrum(taps: bytes, size: int) -> Array:
     return np.fft.rfft(np.frombuffer(taps), size)
 
 
+def _overlap_save(stretch: Array, taps: Array) -> Array:
+    """Return the 'valid' convolution by several short FFTs, which SciPy runs side by side."""
+    history = len(taps) - 1
+    count = len(stretch) - history
+    n_pieces = -(-count // (3 * history))
+    n_pieces += n_pieces % 2 if n_pieces > 1 else 0
+    size = next_fast_len(-(-count // n_pieces) + history, real=True)
+    padded = np.zeros(n_pieces * (size - history) + history)
+    padded[: len(stretch)] = stretch
+    spectra = rfft(sliding_window_view(padded, size)[:: size - history])
+    spectra *= _spectrum(taps.tobytes(), size)
+    return irfft(spectra, size, overwrite_x=True)[:, history:].ravel()[:count]
+
+
 def convolve(x: Array, out: Array, taps: Array, centred: bool) -> None:
     """Filter finite `x` into `out`, which may be `x`. Centring takes out the delay."""
-    from scipy.fft import irfft, next_fast_len, rfft
-
     history = len(taps) - 1
     lookahead = history // 2 if centred else 0
     offset = float(x[0])
-    block = max(_BLOCK, 4 * history) - history
+    block = max(_BLOCK, 4 * history)
 
     def read(first: int) -> Array:
         count = min(block, len(x) - first)
@@ -81,12 +95,7 @@ def convolve(x: Array, out: Array, taps: Array, centred: bool) -> None:
         stretch, count = upcoming, len(upcoming) - history
         if first + block < len(x):
             upcoming = read(first + block)  # before this block overwrites its history
-        if len(taps) <= _MOST_DIRECT_TAPS:
-            change = _slide(stretch, taps)
-        else:
-            size = next_fast_len(len(stretch), real=True)
-            product = rfft(stretch, size) * _spectrum(taps.tobytes(), size)
-            change = irfft(product, size)[history : history + count]
+        change = (_slide if len(taps) <= _MOST_DIRECT_TAPS else _overlap_save)(stretch, taps)
         np.add(change, offset * taps.sum(), out=out[first : first + count])
 
 

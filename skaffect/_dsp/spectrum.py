@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.fft import next_fast_len
 
 from .gaps import bridged, count_missing, fill_gaps
 from .jit import Array, kernel, vector_kernel
@@ -93,7 +94,7 @@ def welch(x: Array, rate: float, segment: float) -> Spectrum:
         x, weights = bridged(x), _gap_weights(x, max(2 * n // _GAPS_PER_SEGMENT, 1))
     n_hops = -(-2 * (len(x) - n) // n)
     hop = (len(x) - n) / max(n_hops, 1)
-    size = max(1 << (n - 1).bit_length(), _FEWEST_FFT_POINTS)
+    size = 2 * next_fast_len(max(n + 1, _FEWEST_FFT_POINTS) // 2, real=True)
     power, energy = np.zeros(size // 2 + 1), 0.0
     batch = max(_BATCH // size, 1)
     for first in range(0, n_hops + 1, batch):
