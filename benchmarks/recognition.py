@@ -1,6 +1,6 @@
 """Balanced accuracy of `stress_pipeline` on left-out subjects, against the NeuroKit2 peer.
 
-About fifteen minutes; name data sets to run only those.
+About eight minutes; name data sets to run only those.
 """
 
 import sys
