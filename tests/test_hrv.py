@@ -161,6 +161,7 @@ def test_alternating_intervals(swing):
 
 def test_half_of_an_alternating_rhythm_is_not_its_rate():
     assert hrv(from_intervals([700, 900] * 40, np.arange(80) % 2 == 0)).isna().all()
+    assert not abs(hrv(np.cumsum([0.725, 0.875] * 100))["mean_nn"] - 800) > 10
 
 
 @pytest.mark.parametrize("name", ["em", "ma", "bw"])
@@ -168,3 +169,20 @@ def test_recorded_noise_alone_has_next_to_no_heart_rate(real_data, name):
     minutes = read_signal(real_data("nstdb") / name)[:648_000].reshape(30, -1)
     result = HRVFeatures(["mean_hr", "rmssd"], rate=360).fit_transform(minutes)
     assert np.isfinite(result).any(axis=1).sum() <= 2
+
+
+@pytest.mark.parametrize(("jitter", "early"), [(0.03, 0.16), (0.05, 0.2), (0.05, 0.24)])
+def test_premature_beats_within_lively_variability(jitter, early):
+    ratios = []
+    for seed in range(30):
+        times = np.cumsum(np.random.default_rng(seed).normal(0.8, jitter, 74))
+        truth = 1000 * np.sqrt(np.mean(np.diff(times, 2) ** 2))
+        times[[20, 50]] -= early
+        ratios.append(hrv(times)["rmssd"] / truth)
+    assert np.sum(np.abs(np.array(ratios) - 1) > 0.15) <= 2
+
+
+@pytest.mark.parametrize("bpm", [40, 45])
+def test_a_slow_ecg_with_very_wide_complexes(bpm):
+    x = nk.ecg_simulate(60, sampling_rate=256, heart_rate=bpm, method="simple", random_state=0)
+    assert HRVFeatures("mean_hr", rate=256).fit_transform([x])[0, 0] == pytest.approx(bpm, abs=1)

@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -194,10 +193,8 @@ def test_any_samples_give_a_valid_answer(ppg, junk, before, after, rate):
 
 
 def test_finger_pulses_agree_with_the_ecg(real_data):
-    signals = pd.read_csv(real_data("bidmc") / "bidmc_37_Signals.csv", skipinitialspace=True)
-    signals = signals[: 3 * 60 * 125]
-    reference = ppg_beats.ecg_reference(signals["II"].to_numpy(copy=True))
-    answers = ppg_beats.ours(signals["PLETH"].to_numpy(), 125)
+    pulses, references = zip(*ppg_beats.bidmc_records(real_data("bidmc")), strict=True)
+    answers, reference = np.vstack([ppg_beats.ours(x, 125) for x in pulses]), np.vstack(references)
     (bpm, ms), share = ppg_beats.error_and_share(answers, reference)
     assert bpm < 0.15 and ms < 7 and share == 1
 

@@ -60,6 +60,9 @@ def test_one_signal_window_is_too_few_but_one_recording_is_not():
         SubjectScaler().fit(windows[:5]).transform(windows[5:6])
     with pytest.raises(ValueError, match="at least 2"):
         SubjectScaler().fit(SIGNALS[::2]).transform(SIGNALS[1:2])
+    longer = signal_frame({"eda": SAMPLES.ravel()}, 4, subject="c")
+    result = SubjectScaler().fit(SIGNALS).transform(longer)
+    assert_allclose(result["eda"].iloc[0], scale(SAMPLES.ravel()))
 
 
 def test_gaps_are_skipped_and_a_lone_value_is_not_made_zero():

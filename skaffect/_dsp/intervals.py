@@ -25,6 +25,9 @@ _RESTING = 0.8
 _PRIOR_SPREAD = 0.12
 # The two pieces that an extra beat leaves add up to the level, within this fraction.
 _SPLIT_TOLERANCE = 0.13
+# A premature beat and its pause: the first interval's shortening and the jump to the second, as
+# fractions of the level, and that jump in median successive differences.
+_PAIR_SHORTENING, _PAIR_JUMP, _PAIR_SPREADS = 0.08, 0.3, 5.0
 
 
 @kernel
@@ -76,6 +79,25 @@ def _spread(intervals: Array, i: int, level: float) -> float:
 
 
 @kernel
+def _is_premature_pair(intervals: Array, i: int, ordered: Array) -> bool:
+    """Say whether an interval and the next are short then long, by far more than their peers."""
+    jump = intervals[i + 1] - intervals[i]
+    if not jump > _PAIR_JUMP * intervals[i]:
+        return False
+    level = _level(intervals, i, ordered)
+    if jump < _PAIR_JUMP * level or intervals[i + 1] < level:
+        return False
+    small = large = 0
+    for k in range(max(i - _SPREAD_REACH, 1), min(i + _SPREAD_REACH + 1, intervals.size)):
+        change = _PAIR_SPREADS * abs(intervals[k] - intervals[k - 1])
+        small += change < jump
+        large += change >= jump
+    # Breathing ends a gradual quickening with a jump too; a premature beat comes out of the blue.
+    before = intervals[i - 1] if intervals[i - 1] > 0 else level
+    return small > large and intervals[i] < (1 - _PAIR_SHORTENING) * min(level, before)
+
+
+@kernel
 def flag_intervals(times: Array, trusted: Array) -> Array:
     """Say of each beat whether the interval that ends at it is a normal-to-normal one.
 
@@ -83,6 +105,7 @@ def flag_intervals(times: Array, trusted: Array) -> Array:
     tolerance follows the local variability, so a quiet rhythm shows a beat that is 15% early
     and a lively one keeps its swings. A long interval (a missed beat, a pause) is dropped alone.
     A short one ends at a premature or extra beat, and takes that beat's other interval with it.
+    A short and a long one in a row also go together, where each alone would pass.
     Timing alone cannot show an ectopic beat that comes on time, or a long steady run of them.
 
     Parameters
@@ -112,6 +135,8 @@ def flag_intervals(times: Array, trusted: Array) -> Array:
         if times[i] - times[i - 1] < SHORTEST_INTERVAL:
             # One of its two beats is false, and nothing says which.
             normal[i - 1] = normal[min(i + 1, n - 1)] = False
+        if i + 1 < n and _is_premature_pair(intervals, i, ordered):
+            normal[i] = normal[i + 1] = False
         if not intervals[i] > 0 or _agrees_with_most(intervals, i):
             continue
         level = _level(intervals, i, ordered)

@@ -18,6 +18,7 @@ from ._sources import Row, Source, beats_of, check_beats
 BANDS = {"vlf": (0.0033, 0.04), "lf": (0.04, 0.15), "hf": (0.15, 0.4)}
 _RATE_COVERAGE_SHARE = 0.2  # of min_coverage: a mean needs far fewer beats than a spread
 _SHORTEST_ROW_S = 9.5  # ten seconds, less what rounding takes
+_FEWEST_PAIRS = 0.25  # per interval
 _FEWEST_FOR_HISTOGRAM = 20
 _EDGE_BEATS = 5  # that the ends of a clean row may cost its span of normal intervals
 _MOST_WELCH_GAPS = 0.2  # beyond this share, the pieces left under the window smear the bands
@@ -32,13 +33,16 @@ class _Normal(NamedTuple):
     follows: Array
     duration: float
     coverage: float
+    pairs: int  # of adjacent intervals; 0 if too few to stand for the row
 
 
 def normal_of(row: Row) -> _Normal:
     times, ends_normal, duration = beats_of(row)
     intervals, ends, follows = measures.normal_intervals(times, ends_normal)
     coverage = intervals.sum() / (1000 * duration) if len(intervals) else 0.0
-    return _Normal(intervals, ends, follows, duration, coverage)
+    pairs = int(np.count_nonzero(follows))
+    pairs *= pairs >= _FEWEST_PAIRS * len(intervals)
+    return _Normal(intervals, ends, follows, duration, coverage, pairs)
 
 
 class HRVFeatures(FeatureStep):
@@ -131,14 +135,13 @@ class HRVFeatures(FeatureStep):
 
         def rate(row: Row) -> Any:
             nn = row.shared(normal_of)
-            # Intervals of which none adjoin are one half of an alternating rhythm, not its mean.
-            if not nn.follows.any() or nn.coverage < _RATE_COVERAGE_SHARE * self.min_coverage:
+            # Intervals that hardly ever adjoin are one half of an alternating rhythm, not its mean.
+            if not nn.pairs or nn.coverage < _RATE_COVERAGE_SHARE * self.min_coverage:
                 return None
             return measures.rate_measures(nn.intervals)
 
         def pairs(nn: _Normal) -> Any:
-            enough = np.count_nonzero(nn.follows) >= max(len(nn.intervals) / 4, 2)
-            return measures.pair_measures(nn.intervals, nn.follows) if enough else None
+            return measures.pair_measures(nn.intervals, nn.follows) if nn.pairs > 1 else None
 
         def long_term(nn: _Normal) -> Any:
             return measures.long_term_measures(

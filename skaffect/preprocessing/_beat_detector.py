@@ -46,7 +46,7 @@ class BeatDetector(FrameStep):
     """Add a beats column, ``<column>_beats``, for each ECG and PPG column.
 
     It takes either polarity and any gain, needs no filter before it, and times beats between
-    samples: ECG at the R peak, PPG at the upstroke. Random noise, flat lines and gaps give no
+    samples: ECG at the R peak, PPG at the upstroke. Steady noise, flat lines and gaps give no
     beats. An interval that touches a gap, an artefact or an ectopic beat is flagged in
     `Beats.normal`.
 

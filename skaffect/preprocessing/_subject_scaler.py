@@ -67,7 +67,8 @@ class SubjectScaler(FrameStep):
         The fewest rows to take a subject's statistics from; fewer raise an error, and a number
         column with fewer values gives NaN. One row is enough where it cannot scale itself to
         a constant: a whole recording of signals, or a `baseline` of signals or to subtract or
-        divide by.
+        divide by. If ``fit`` saw several rows per subject, all of one length, rows up to that
+        length count as windows.
     columns : str or list of str, optional
         Names or kinds of the columns to scale. By default every signal and number column,
         except those like age, which in ``fit`` differ between subjects but never within one.
@@ -119,8 +120,9 @@ class SubjectScaler(FrameStep):
             self.columns_ = [name for name in self.columns_ if name not in traits] or self.columns_
         # An array of windows has no start level, but rows of one length, several per subject.
         lengths = [frame[name].array.lengths for name in self._split_columns()[0]]
-        self._saw_windows = min(map(len, groups.values())) > 1 and not any(map(np.ptp, lengths))
-        self.statistics_ = self._measure(frame, groups, self._saw_windows)
+        are_windows = len(frame) >= 2 * len(groups) and lengths and not any(map(np.ptp, lengths))
+        self._window_length = lengths[0][0] if are_windows else -1
+        self.statistics_ = self._measure(frame, groups)
 
     def calibrate(self, X: pd.DataFrame) -> Self:
         """Learn the statistics of the subjects in `X`, so that single windows then work.
@@ -128,16 +130,14 @@ class SubjectScaler(FrameStep):
         In a Pipeline, `X` is what reaches this step: ``pipe[i].calibrate(pipe[:i].transform(X))``.
         """
         frame, _ = self._as_fitted_frame(X)
-        self.statistics_ = self.statistics_ | self._measure(frame, subject_rows(frame), False)
+        self.statistics_ = self.statistics_ | self._measure(frame, subject_rows(frame))
         return self
 
     def _split_columns(self) -> tuple[list[Any], list[Any]]:
         signals = [name for name in self.columns_ if is_signal(self.dtypes_[name])]
         return signals, [name for name in self.columns_ if not is_signal(self.dtypes_[name])]
 
-    def _measure(
-        self, frame: pd.DataFrame, groups: dict[Any, Array], are_windows: bool
-    ) -> dict[Any, Array]:
+    def _measure(self, frame: pd.DataFrame, groups: dict[Any, Array]) -> dict[Any, Array]:
         if not groups:
             return {}
         signals, numbers = self._split_columns()
@@ -147,7 +147,9 @@ class SubjectScaler(FrameStep):
             is_reference = pd.Index(level(frame, "recording")).isin(names)
             one_is_enough = not numbers or self.method not in _SPREAD_METHODS
         else:
-            one_is_enough = not (numbers or are_windows or has_level(frame, "start"))
+            one_is_enough = not (numbers or has_level(frame, "start")) and (
+                frame[signals[0]].array.lengths.max() > self._window_length
+            )
         needed = 1 if one_is_enough else self.min_rows
 
         table = number_table(frame, numbers)
@@ -177,7 +179,7 @@ class SubjectScaler(FrameStep):
     def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         groups = subject_rows(frame)
         unseen = {name: rows for name, rows in groups.items() if name not in self.statistics_}
-        statistics = self.statistics_ | self._measure(frame, unseen, self._saw_windows)
+        statistics = self.statistics_ | self._measure(frame, unseen)
         pairs = np.empty((len(frame), 2, len(self.columns_)))
         for subject, rows in groups.items():
             pairs[rows] = statistics[subject]

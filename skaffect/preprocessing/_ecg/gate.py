@@ -76,7 +76,9 @@ def _evidence(
         balance = min(rise, fall) / max(rise, fall)
         sharpness = np.exp(height[beats[i]]) / max(rise, fall)
         # Narrow-band noise swells and fades slowly, where a complex has a quiet flank.
-        flank = min(height[beats[i] - apart], height[beats[i] + apart]) - _FLANK_LEEWAY
+        is_spotless = likeness[i] > 1 - _CLOSEST and height[beats[i]] - floor[i] > _MOST_CONTRAST
+        reach = 2 * apart if is_spotless else apart  # a very wide complex is its own near flank
+        flank = min(height[beats[i] - reach], height[beats[i] + reach]) - _FLANK_LEEWAY
         contrast = min(height[beats[i]] - max(floor[i], flank), _MOST_CONTRAST)
         contrast += np.log(min(balance / _BALANCED, 1.0) * min(sharpness / _SHARP, 1.0))
         mismatch = max(_CLOSEST, min(1 - likeness[i], _FARTHEST)) / _NOISE_MISMATCH
