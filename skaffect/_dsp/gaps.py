@@ -16,6 +16,11 @@ def count_missing(x: Array) -> int:
     return missing
 
 
+def finite(values: Array) -> Array:
+    """Return `values` without gaps; the array itself where it has none."""
+    return values[np.isfinite(values)] if count_missing(values) else values
+
+
 @kernel
 def fill_gaps(x: Array, longest: int, hold_ends: bool) -> None:
     """Draw a straight line, in place, across each gap of at most `longest` samples.

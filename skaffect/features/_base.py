@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._dsp.gaps import count_missing
+from .._dsp.gaps import finite
 from .._dsp.jit import Array
 from .._frame.base import NAMES, FrameStep
 from .._frame.columns import Dtypes, describe, select_columns
@@ -44,10 +44,8 @@ Covered = tuple[Array, Array, float]
 
 def covered(x: Array, rate: float, min_coverage: float) -> Covered | None:
     """Return a row with its finite samples; None unless they are two, and `min_coverage` of all."""
-    missing = count_missing(x)
-    if len(x) - missing < max(min_coverage * len(x), 2):
-        return None
-    return x, x[np.isfinite(x)] if missing else x, rate
+    values = finite(x)
+    return (x, values, rate) if len(values) >= max(min_coverage * len(x), 2) else None
 
 
 def band_edges(bands: Mapping[str, Any], step: str) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._dsp.gaps import count_missing
 from .._dsp.jit import Array
-from .._dsp.spectrum import band_powers, lomb_scargle, welch
+from .._dsp.spectrum import Spectrum, band_powers, lomb_scargle, welch
 from .._frame.base import FRACTION, POSITIVE
 from .._sklearn_compat import StrOptions
 from ..preprocessing._beat_detector import LOWEST_RATES
@@ -41,7 +41,8 @@ def normal_of(row: Row) -> _Normal:
     intervals, ends, follows = measures.normal_intervals(times, ends_normal)
     coverage = intervals.sum() / (1000 * duration) if len(intervals) else 0.0
     pairs = int(np.count_nonzero(follows))
-    pairs *= pairs >= _FEWEST_PAIRS * len(intervals)
+    if pairs < _FEWEST_PAIRS * len(intervals):
+        pairs = 0
     return _Normal(intervals, ends, follows, duration, coverage, pairs)
 
 
@@ -171,6 +172,14 @@ class HRVFeatures(FeatureStep):
 
         return Group(names, compute)
 
+    def _spectrum(self, nn: _Normal, highest: float) -> Spectrum:
+        if self.spectrum == "welch":
+            series = measures.tachogram(nn.intervals, nn.ends)
+            if count_missing(series) <= _MOST_WELCH_GAPS * len(series):
+                return welch(series, measures.TACHOGRAM_RATE, self.segment)
+        period = nn.intervals.mean() / 1000
+        return lomb_scargle(nn.ends, nn.intervals, period, highest, self.segment)
+
     def _spectral_group(self) -> Group:
         bands = {**BANDS, **(self.bands or {})}
         edges = band_edges(bands, "HRVFeatures")
@@ -185,13 +194,7 @@ class HRVFeatures(FeatureStep):
         lf, hf = list(bands).index("lf"), list(bands).index("hf")
 
         def measure(nn: _Normal) -> list[float]:
-            series = measures.tachogram(nn.intervals, nn.ends)
-            if self.spectrum == "welch" and count_missing(series) <= _MOST_WELCH_GAPS * len(series):
-                spectrum = welch(series, measures.TACHOGRAM_RATE, self.segment)
-            else:
-                period = nn.intervals.mean() / 1000
-                spectrum = lomb_scargle(nn.ends, nn.intervals, period, highest, self.segment)
-            power, peak = band_powers(*spectrum, edges)
+            power, peak = band_powers(*self._spectrum(nn, highest), edges)
             span = nn.ends[-1] - nn.ends[0] + _EDGE_BEATS * nn.intervals[0] / 1000
             for band, seconds in enumerate(needed):
                 if min(nn.duration, span, self.segment) < seconds - 0.01:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
-from .._dsp.gaps import count_missing
+from .._dsp.gaps import finite
 from .._dsp.jit import Array
 from .._frame.columns import is_signal
 from .._frame.signal import SignalArray, SignalDtype
@@ -16,11 +16,6 @@ from .._frame.signal import SignalArray, SignalDtype
 def is_poolable(dtype: Any) -> bool:
     """Return whether a column holds signals or numbers."""
     return is_signal(dtype) or (is_numeric_dtype(dtype) and not is_bool_dtype(dtype))
-
-
-def finite(values: Array) -> Array:
-    """Return `values` without gaps; the array itself where it has none."""
-    return values[np.isfinite(values)] if count_missing(values) else values
 
 
 def pool(column: SignalArray, rows: Any) -> Array:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_list_like
 
+from .._dsp.gaps import finite
 from .._dsp.jit import Array, kernel
 from .._dsp.statistics import QUARTILES, moments, quantiles
 from .._frame.base import COUNT, FrameStep, with_columns
@@ -14,7 +15,7 @@ from .._frame.index import has_level, level, subject_rows
 from .._frame.kinds import ARBITRARY_UNIT
 from .._frame.signal import SignalDtype
 from .._sklearn_compat import StrOptions
-from ._pooled import finite, is_poolable, map_rows, number_table, pool
+from ._pooled import is_poolable, map_rows, number_table, pool
 
 _SPREAD_METHODS = {"zscore", "minmax", "robust"}
 

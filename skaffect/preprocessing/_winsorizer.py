@@ -5,13 +5,14 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from .._dsp.gaps import finite
 from .._dsp.jit import Array, kernel
 from .._dsp.statistics import quantiles
 from .._frame.base import FRACTION, SignalStep, with_columns
 from .._frame.columns import Dtypes, is_signal, select_columns
 from .._frame.index import subject_rows
 from .._sklearn_compat import StrOptions
-from ._pooled import finite, is_poolable, map_rows, number_table, pool
+from ._pooled import is_poolable, map_rows, number_table, pool
 
 
 @kernel
