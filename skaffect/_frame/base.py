@@ -68,6 +68,10 @@ class FrameStep(TransformerMixin, BaseEstimator):
     def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         raise NotImplementedError
 
+    def _why_not_cacheable(self) -> str | None:
+        """Return what a row's result depends on besides the row and the parameters, if anything."""
+        return None
+
     def _to_array(self, result: pd.DataFrame, ndim: int) -> Any:
         """Return `result` in the form that goes with a plain array of `ndim` axes."""
         return result

@@ -22,17 +22,19 @@ class Group(NamedTuple):
     """Features that are computed together.
 
     `compute` returns one value per name, or None where the row supports none. A name of None
-    is a value that nobody asked for.
+    is a value that nobody asked for. A `quadratic` group compares all pairs of samples, so its
+    step has a ``max_length``.
     """
 
     names: tuple[str | None, ...]
     compute: Callable[[Row], Any]
+    quadratic: bool = False
 
 
 def keep_only(groups: Iterable[Group], wanted: Callable[[str], bool]) -> list[Group]:
     """Return the groups that have a wanted feature, without the names of the others."""
     masked = (
-        Group(tuple(name if name and wanted(name) else None for name in group.names), group.compute)
+        group._replace(names=tuple(name if name and wanted(name) else None for name in group.names))
         for group in groups
     )
     return [group for group in masked if any(group.names)]
@@ -66,6 +68,7 @@ class FeatureStep(FrameStep):
     columns: Any
     remainder: str
     n_jobs: int | None
+    max_length: int
 
     _parameter_constraints: ClassVar = {
         **FrameStep._parameter_constraints,
@@ -74,6 +77,9 @@ class FeatureStep(FrameStep):
     }
     # Whether tonic and phasic columns belong to their EDA, or are signals like any other.
     _attaches_parts: ClassVar[bool] = False
+
+    def _find_sources(self, dtypes: Dtypes) -> dict[Any, Source]:
+        return find_sources(dtypes, self._attaches_parts)
 
     def _takes(self, source: Source) -> bool:
         return source.signal is not None
@@ -94,7 +100,7 @@ class FeatureStep(FrameStep):
         return keep_only(groups, lambda name: name in wanted or f"{source.prefix}_{name}" in wanted)
 
     def _select(self, dtypes: Dtypes) -> list[Any]:
-        sources = find_sources(dtypes, self._attaches_parts)
+        sources = self._find_sources(dtypes)
         asked = [self.columns] if isinstance(self.columns, str) else self.columns
         if asked is not None:
             beats_only = {s.prefix: s.beats for s in sources.values() if s.signal is None}
@@ -130,6 +136,15 @@ class FeatureStep(FrameStep):
                 "Rename one of the input's columns."
             )
 
+    def _check_lengths(self, frame: pd.DataFrame, source: Source) -> None:
+        name = source.columns[0]
+        if (longest := frame[name].array.lengths.max(initial=0)) > self.max_length:
+            raise ValueError(
+                f"{type(self).__name__} compares all pairs of samples, and expected rows of at "
+                f"most {self.max_length:,}; {name!r} has one of {longest:,}. Lower its rate with "
+                "Resampler, cut it into windows, or raise max_length."
+            )
+
     def _passed_columns(self) -> list[Any]:
         passes = self.remainder == "passthrough"
         return [name for name in self.dtypes_ if passes and name not in self.columns_]
@@ -143,7 +158,10 @@ class FeatureStep(FrameStep):
         plan, width = [], 0
         for source in self._sources:
             slots = []
-            for names, compute in self._chosen_groups(source):
+            groups = self._chosen_groups(source)
+            if any(group.quadratic for group in groups):
+                self._check_lengths(frame, source)
+            for names, compute, _ in groups:
                 slots.append((slice(width, width + len(names)), compute))
                 places |= {f"{source.prefix}_{n}": width + i for i, n in enumerate(names) if n}
                 width += len(names)

@@ -1,0 +1,88 @@
+"""The base class of steps that read a signal's samples and a heart's intervals alike."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import numpy as np
+
+from .._dsp.jit import Array, kernel, read_only
+from .._dsp.statistics import extremes
+from .._frame.base import COUNT, FRACTION
+from .._frame.columns import Dtypes, is_beats, is_signal
+from ._base import FeatureStep, Group, covered
+from ._hrv import normal_of
+from ._sources import Row, Source
+
+MAX_LENGTH = 100_000  # samples, by default, for measures that compare all pairs of them
+FEWEST_VALUES = 10
+
+
+@kernel
+def varies(x: Array) -> bool:
+    """Return whether `x` changes by more than rounding, and by less than squares can hold."""
+    low, high = extremes(x)
+    return max(1e-13 * max(-low, high), 1e-100) < high - low < 1e100
+
+
+def usable(values: Array) -> Array | None:
+    """Return finite `values` in the one form that kernels take; None if few or flat."""
+    if len(values) < FEWEST_VALUES:
+        return None
+    series = read_only(np.ascontiguousarray(values, float))
+    return series if varies(series) else None
+
+
+def samples_of(x: Array, min_coverage: float) -> Array | None:
+    """Return a row's samples with the gaps cut out, or None if they support no measure."""
+    found = covered(x, 0, min_coverage)
+    return found and usable(found[1])
+
+
+def intervals_of(row: Row, min_coverage: float) -> Array | None:
+    """Return a row's normal intervals in ms, or None if they support no measure."""
+    normal = row.shared(normal_of)
+    return usable(normal.intervals) if normal.coverage >= min_coverage else None
+
+
+class SeriesStep(FeatureStep):
+    """A step whose measures take any series: a signal's samples, or normal intervals in ms.
+
+    Every column stands for itself, so ``ecg`` and ``ecg_beats`` each give their own features.
+    """
+
+    min_coverage: float
+
+    _parameter_constraints: ClassVar = {
+        **FeatureStep._parameter_constraints,
+        "min_coverage": [FRACTION],
+        "max_length": [COUNT],
+    }
+    _wanted = "a signal or beats column"
+
+    def _find_sources(self, dtypes: Dtypes) -> dict[Any, Source]:
+        return {
+            name: Source(str(name), dtype, name)
+            if is_signal(dtype)
+            else Source(str(name), None, beats=name)
+            for name, dtype in dtypes.items()
+            if is_signal(dtype) or is_beats(dtype)
+        }
+
+    def _takes(self, source: Source) -> bool:
+        return True
+
+    def _series(self, row: Row) -> Array | None:
+        if row.samples is None:
+            return intervals_of(row, self.min_coverage)
+        return samples_of(row.samples, self.min_coverage)
+
+    def _group(
+        self, names: tuple[str, ...], measure: Callable[[Array], Any], quadratic: bool = False
+    ) -> Group:
+        """Return the features that `measure` finds in a row's series, where it has one."""
+
+        def compute(row: Row) -> Any:
+            series = row.shared(self._series)
+            return None if series is None else measure(series)
+
+        return Group(names, compute, quadratic)
