@@ -2,6 +2,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from benchmarks._data import data_folder
+from benchmarks._nonlinear_data import SOURCES, real_windows
 
 # No deadline: the first example of a test may compile a kernel.
 settings.register_profile(
@@ -25,3 +26,10 @@ def real_data():
             pytest.skip(str(error))
 
     return find
+
+
+@pytest.fixture(scope="session", params=["ecg", "eda"])
+def real_window(request, real_data):
+    """Return 1,500 samples of a real recording."""
+    real_data(SOURCES[request.param])
+    return real_windows(request.param, 1500, 3)[1]

@@ -10,9 +10,11 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.pipeline import make_pipeline
 
 from skaffect import signal_frame
+from skaffect._frame.base import FrameStep
 from skaffect.datasets import make_affect_study
 from skaffect.features import (
     BandPower,
+    Cached,
     EDAFeatures,
     HRVFeatures,
     PhysioFeatures,
@@ -24,12 +26,11 @@ from skaffect.features._base import FeatureStep
 from skaffect.preprocessing import (
     BeatDetector,
     EDADecomposer,
-    LogCompressor,
     SubjectScaler,
     Winsorizer,
 )
 from skaffect.recipes import stress_pipeline
-from skaffect.windowing import WindowClassifier, Windower, WindowPooling, WindowRegressor
+from skaffect.windowing import Trimmer, WindowClassifier, Windower, WindowPooling, WindowRegressor
 
 from ._estimators import ESTIMATORS, instance
 
@@ -79,7 +80,7 @@ STEPS = [
     *(
         instance(c)
         for c in ESTIMATORS
-        if c not in (WindowClassifier, WindowRegressor, WindowPooling, LogCompressor)
+        if issubclass(c, FrameStep | Cached) and c is not WindowPooling
     ),
     *(EDADecomposer(method) for method in ("median", "wavelet", "convex")),
     *(SubjectScaler(method) for method in ("minmax", "robust", "ratio")),
@@ -103,12 +104,12 @@ def test_each_row_gives_what_it_gives_alone(step):
     result = fitted.transform(BAD)
     assert pickle.dumps(BAD) == before
     assert result.columns.tolist() == fitted.get_feature_names_out().tolist()
-    assert isinstance(step, Windower) or result.index.equals(BAD.index)
+    assert isinstance(step, Windower | Trimmer) or result.index.equals(BAD.index)
     for name, row in ROWS.items():
         alone = fitted.transform(frame({name: row}))
         assert of_subject(result, name).equals(of_subject(alone, name)), name
     for name, dtype in result.dtypes.items():
-        if not result[name].equals(BAD.get(name)) and not isinstance(step, Windower):
+        if not result[name].equals(BAD.get(name)) and not isinstance(step, Windower | Trimmer):
             values = np.hstack(result[name].dropna().tolist() or [0])
             assert not np.isinf(values).any(), (name, dtype)
     assert fitted.transform(BAD[:0]).columns.equals(result.columns)

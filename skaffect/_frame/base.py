@@ -76,8 +76,12 @@ class FrameStep(TransformerMixin, BaseEstimator):
         """Return `result` in the form that goes with a plain array of `ndim` axes."""
         return result
 
+    def _names_added(self) -> list[Any]:
+        """Return the columns that the step makes, which replace any of the same name."""
+        return []
+
     def _names_out(self) -> list[Any]:
-        return list(self.dtypes_)
+        return list(dict.fromkeys([*self.dtypes_, *self._names_added()]))
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the parameters against the columns of `X`, and return the fitted step."""
@@ -110,7 +114,10 @@ class FrameStep(TransformerMixin, BaseEstimator):
         return frame
 
     def _apply(self, X: Any, frame: pd.DataFrame, ndim: int | None) -> Any:
-        result = self._transform(frame)
+        return self._restore(X, self._transform(frame), ndim)
+
+    def _restore(self, X: Any, result: pd.DataFrame, ndim: int | None) -> Any:
+        """Return `result` in the container that goes with the input `X`."""
         if ndim is None:
             return result
         converted = self._to_array(result, ndim)

@@ -12,6 +12,13 @@ from .signal import SignalDtype
 Dtypes = Mapping[Any, Any]
 
 
+class IfPresent(str):
+    """A name or kind in ``columns=`` that a recipe's step does without where X lacks it."""
+
+    def __repr__(self) -> str:
+        return f"IfPresent({super().__repr__()})"
+
+
 def is_signal(dtype: Any) -> bool:
     return isinstance(dtype, SignalDtype)
 
@@ -71,14 +78,14 @@ def select_columns(
         else:
             named = [name for name in dtypes if kind_of(dtypes[name]) == str(item).lower()]
         usable = [name for name in named if name in accepted]
-        if not usable:
+        if not usable and not isinstance(item, IfPresent):
             called = "" if item is None else f" with the name or kind {item!r}"
             raise ValueError(
                 f"{step} expected {wanted}{called}, but X has {describe(dtypes)}. If a column's "
                 "name hides its kind, pass kinds= to signal_frame."
             )
         chosen.update(usable)
-    if not chosen:
+    if not chosen and not isinstance(columns, IfPresent):
         raise ValueError(f"{step} expected at least one name or kind in columns=, got none.")
     return [name for name in dtypes if name in chosen]
 

@@ -1,19 +1,37 @@
 """Steps that turn each row's signals into numbers."""
 
 from ._band_power import BandPower
+from ._cache.cached import Cached
 from ._eda import EDAFeatures
+from ._embedding import false_neighbours, mutual_information
+from ._entropy import EntropyFeatures
+from ._fear import FearFeatures
+from ._fractal import FractalFeatures
 from ._hrv import HRVFeatures
+from ._nolds import NoldsFeatures
 from ._physio import PhysioFeatures
 from ._quality import SignalQuality
+from ._recurrence import RecurrenceFeatures, recurrence_plot
 from ._respiration import RespirationFeatures
 from ._statistical import StatisticalFeatures
+from ._tsfresh import TsfreshFeatures
 
 __all__ = [
     "BandPower",
+    "Cached",
     "EDAFeatures",
+    "EntropyFeatures",
+    "FearFeatures",
+    "FractalFeatures",
     "HRVFeatures",
+    "NoldsFeatures",
     "PhysioFeatures",
+    "RecurrenceFeatures",
     "RespirationFeatures",
     "SignalQuality",
     "StatisticalFeatures",
+    "TsfreshFeatures",
+    "false_neighbours",
+    "mutual_information",
+    "recurrence_plot",
 ]

@@ -149,6 +149,9 @@ class FeatureStep(FrameStep):
         passes = self.remainder == "passthrough"
         return [name for name in self.dtypes_ if passes and name not in self.columns_]
 
+    def _names_added(self) -> list[Any]:
+        return self._feature_names
+
     def _names_out(self) -> list[Any]:
         return [*self._feature_names, *self._passed_columns()]
 

@@ -46,6 +46,15 @@ def normal_of(row: Row) -> _Normal:
     return _Normal(intervals, ends, follows, duration, coverage, pairs)
 
 
+def interval_spectrum(nn: _Normal, method: str, highest: float, segment: float) -> Spectrum:
+    if method == "welch":
+        series = measures.tachogram(nn.intervals, nn.ends)
+        if count_missing(series) <= _MOST_WELCH_GAPS * len(series):
+            return welch(series, measures.TACHOGRAM_RATE, segment)
+    period = nn.intervals.mean() / 1000
+    return lomb_scargle(nn.ends, nn.intervals, period, highest, segment)
+
+
 class HRVFeatures(FeatureStep):
     """Heart rate and its variability, from beats columns, or from ECG and PPG without one.
 
@@ -172,14 +181,6 @@ class HRVFeatures(FeatureStep):
 
         return Group(names, compute)
 
-    def _spectrum(self, nn: _Normal, highest: float) -> Spectrum:
-        if self.spectrum == "welch":
-            series = measures.tachogram(nn.intervals, nn.ends)
-            if count_missing(series) <= _MOST_WELCH_GAPS * len(series):
-                return welch(series, measures.TACHOGRAM_RATE, self.segment)
-        period = nn.intervals.mean() / 1000
-        return lomb_scargle(nn.ends, nn.intervals, period, highest, self.segment)
-
     def _spectral_group(self) -> Group:
         bands = {**BANDS, **(self.bands or {})}
         edges = band_edges(bands, "HRVFeatures")
@@ -194,7 +195,8 @@ class HRVFeatures(FeatureStep):
         lf, hf = list(bands).index("lf"), list(bands).index("hf")
 
         def measure(nn: _Normal) -> list[float]:
-            power, peak = band_powers(*self._spectrum(nn, highest), edges)
+            spectrum = interval_spectrum(nn, self.spectrum, highest, self.segment)
+            power, peak = band_powers(*spectrum, edges)
             span = nn.ends[-1] - nn.ends[0] + _EDGE_BEATS * nn.intervals[0] / 1000
             for band, seconds in enumerate(needed):
                 if min(nn.duration, span, self.segment) < seconds - 0.01:

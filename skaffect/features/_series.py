@@ -9,12 +9,12 @@ from .._dsp.jit import Array, kernel, read_only
 from .._dsp.statistics import extremes
 from .._frame.base import COUNT, FRACTION
 from .._frame.columns import Dtypes, is_beats, is_signal
+from .._nonlinear.templates import FEWEST_VALUES
 from ._base import FeatureStep, Group, covered
 from ._hrv import normal_of
 from ._sources import Row, Source
 
 MAX_LENGTH = 100_000  # samples, by default, for measures that compare all pairs of them
-FEWEST_VALUES = 10
 
 
 @kernel
@@ -42,6 +42,13 @@ def intervals_of(row: Row, min_coverage: float) -> Array | None:
     """Return a row's normal intervals in ms, or None if they support no measure."""
     normal = row.shared(normal_of)
     return usable(normal.intervals) if normal.coverage >= min_coverage else None
+
+
+def series_of(row: Row, min_coverage: float) -> Array | None:
+    """Return the samples of a signal's row, and the intervals of a row that has only beats."""
+    if row.samples is None:
+        return intervals_of(row, min_coverage)
+    return samples_of(row.samples, min_coverage)
 
 
 class SeriesStep(FeatureStep):
@@ -72,9 +79,7 @@ class SeriesStep(FeatureStep):
         return True
 
     def _series(self, row: Row) -> Array | None:
-        if row.samples is None:
-            return intervals_of(row, self.min_coverage)
-        return samples_of(row.samples, self.min_coverage)
+        return series_of(row, self.min_coverage)
 
     def _group(
         self, names: tuple[str, ...], measure: Callable[[Array], Any], quadratic: bool = False

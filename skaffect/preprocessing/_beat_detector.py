@@ -105,8 +105,8 @@ class BeatDetector(FrameStep):
         for name in self.columns_:
             beat_finder(name, self.dtypes_[name])
 
-    def _names_out(self) -> list[Any]:
-        return list(dict.fromkeys([*self.dtypes_, *(f"{name}_beats" for name in self.columns_)]))
+    def _names_added(self) -> list[Any]:
+        return [f"{name}_beats" for name in self.columns_]
 
     def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         beats = {f"{name}_beats": self._detect(name, frame[name].array) for name in self.columns_}

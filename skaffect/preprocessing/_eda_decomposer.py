@@ -94,9 +94,8 @@ class EDADecomposer(FrameStep):
         for name in self.columns_:
             check_eda_rate(name, self.dtypes_[name])
 
-    def _names_out(self) -> list[Any]:
-        added = [f"{name}_{part}" for name in self.columns_ for part in PARTS]
-        return list(dict.fromkeys([*self.dtypes_, *added]))
+    def _names_added(self) -> list[Any]:
+        return [f"{name}_{part}" for name in self.columns_ for part in PARTS]
 
     def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         added = {

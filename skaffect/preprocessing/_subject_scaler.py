@@ -177,6 +177,9 @@ class SubjectScaler(FrameStep):
             "enough of them; single rows work after that."
         )
 
+    def _why_not_cacheable(self) -> str:
+        return "reads other rows"
+
     def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         groups = subject_rows(frame)
         unseen = {name: rows for name, rows in groups.items() if name not in self.statistics_}

@@ -98,6 +98,9 @@ class Winsorizer(SignalStep):
                 name: self._limits(self._values(frame, name), slice(None)) for name in self.columns_
             }
 
+    def _why_not_cacheable(self) -> str | None:
+        return {"subject": "reads other rows", "fit": "learns its limits"}.get(self.scope)
+
     def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         groups = list(subject_rows(frame).values()) if self.scope == "subject" else []
         changed: dict[Any, Any] = {}

@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
-from ..features import PhysioFeatures
+from ..features import Cached, PhysioFeatures
 from ..preprocessing import LogCompressor, SubjectScaler
 
 
@@ -16,9 +16,9 @@ def stress_pipeline(per_subject: bool = False, *, random_state: Any = 0) -> Pipe
     """Return a Pipeline that takes a frame of raw windows, and answers for each.
 
     It uses every signal and beats column, and suits windows of about a minute. Features are
-    compressed, imputed and standardised; then a logistic regression and extremely randomised
-    trees vote, both with balanced classes. Both are strongly regularised, because a study has
-    only as many independent examples as it has people.
+    cached, compressed, imputed and standardised; then a logistic regression and extremely
+    randomised trees vote, both with balanced classes. Both are strongly regularised, because a
+    study has only as many independent examples as it has people.
 
     Parameters
     ----------
@@ -46,7 +46,7 @@ def stress_pipeline(per_subject: bool = False, *, random_state: Any = 0) -> Pipe
     vote = VotingClassifier([("linear", linear), ("trees", trees)], voting="soft", weights=weights)
     return Pipeline(
         [
-            ("features", PhysioFeatures(quality=per_subject)),
+            ("features", Cached(PhysioFeatures(quality=per_subject))),
             ("compress", LogCompressor()),
             *([("per_subject", SubjectScaler())] if per_subject else []),
             ("impute", SimpleImputer(keep_empty_features=True)),

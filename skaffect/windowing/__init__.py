@@ -4,9 +4,11 @@ from ._estimators import WindowClassifier, WindowRegressor, predict_windows
 from ._make_windows import make_windows
 from ._pooling import WindowPooling
 from ._segments import cut
+from ._trimmer import Trimmer
 from ._windower import Windower
 
 __all__ = [
+    "Trimmer",
     "WindowClassifier",
     "WindowPooling",
     "WindowRegressor",

@@ -9,8 +9,17 @@ import pandas as pd
 from .._dsp.jit import Array
 from .._frame.base import FRACTION
 from .._frame.columns import is_signal
+from .._frame.index import has_level
 from .._sklearn_compat import StrOptions, validate_params
-from ._grid import GRID_CONSTRAINTS, Pieces, take_pieces, window_grid
+from ._grid import (
+    GRID_CONSTRAINTS,
+    Pieces,
+    row_durations,
+    row_starts,
+    take_pieces,
+    timed_columns,
+    window_grid,
+)
 from ._labels import Timeline, label_windows, signal_timeline, table_timeline
 from ._segments import is_segment_table, report_unused_rows
 
@@ -93,7 +102,13 @@ def make_windows(
             "a table of segments or as a signal column."
         )
     elif is_signal(getattr(y, "dtype", None)):
-        timeline = signal_timeline(pd.Series(y).array)
+        trace = pd.Series(y).array
+        if has_level(y, "recording") and not has_level(y, "start"):
+            # A trace that outlasts its row by the row's start is that of the untrimmed recording.
+            starts, shortest = row_starts(X), row_durations(timed_columns(X))[0]
+            trimmed = np.where(trace.durations >= starts + shortest - 1 / trace.rate, starts, 0)
+            trace = trace.cut(np.arange(len(X)), trimmed, trace.durations)
+        timeline = signal_timeline(trace)
         if (timeline.labels % 1).any():
             rule = rule or "mean"
         elif rule != "mean":

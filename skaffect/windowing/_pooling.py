@@ -68,6 +68,9 @@ class WindowPooling(FrameStep):
             return self.columns_
         return [f"{name}_{statistic}" for name in self.columns_ for statistic in self.statistics]
 
+    def _why_not_cacheable(self) -> str:
+        return "reads other rows"
+
     def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         rows, index = row_numbers(frame), frame.index
         if rows is None:

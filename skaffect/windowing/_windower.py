@@ -85,6 +85,9 @@ class Windower(FrameStep):
     def _fit(self, frame: pd.DataFrame, y: Any) -> None:
         check_grid(self.dtypes_, self.length, self.trim)
 
+    def _why_not_cacheable(self) -> str:
+        return "changes the rows"
+
     def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         windows, _ = window_grid(frame, self.length, self.step, self.trim, self.last, self.until)
         return take_pieces(frame, windows, with_rows=True)

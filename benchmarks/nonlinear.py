@@ -1,0 +1,108 @@
+"""Nonlinear features against the fastest peers, on real windows, one thread each."""
+
+import sys
+import warnings
+
+import antropy
+import neurokit2 as nk
+import nolds
+import numpy as np
+
+from skaffect import signal_frame
+from skaffect.features import (
+    EntropyFeatures,
+    FractalFeatures,
+    NoldsFeatures,
+    RecurrenceFeatures,
+    false_neighbours,
+    mutual_information,
+)
+
+from ._nonlinear_data import SOURCES, real_windows
+from ._nonlinear_peers import PAPER_MEASURES, multiscale_entropy, pyunicorn_measures
+from ._timing import best_seconds, seconds, verdict
+
+WINDOWS = {1000: 24, 5120: 8, 50_000: 2}
+LONGEST_MATRIX = 20_000  # beyond it, the peers that keep all distances need over 10 GB
+EMBEDDING = {"dimension": 3, "delay": 8}
+
+
+def step(estimator):
+    return lambda X: estimator.fit_transform(X).to_numpy()
+
+
+def each(function):
+    return lambda X: [function(cell) for cell in X["x"].array]
+
+
+def recurrence(windows):
+    """The peer is handed each threshold, which we must find from the diameter."""
+    X = signal_frame({"x": windows}, 1)
+    thresholds = step(RecurrenceFeatures("recurrence_threshold", **EMBEDDING))(X)[:, 0]
+    known = dict(zip(map(id, windows), thresholds, strict=True))
+    settings = {"dim": 3, "tau": 8, "metric": "euclidean"}
+    return lambda x: list(
+        pyunicorn_measures(x, PAPER_MEASURES, threshold=known[id(x)], **settings).values()
+    )
+
+
+def cases(windows):
+    """Yield name, target, our call, the peer's, whether values agree and whether it is n x n."""
+    ours = step(RecurrenceFeatures(PAPER_MEASURES, **EMBEDDING))
+    yield "recurrence", 25, ours, recurrence(windows), True, True
+    ours = step(EntropyFeatures("sample_entropy"))
+    yield "sample entropy", 25, ours, antropy.sample_entropy, True, False
+    ours = step(EntropyFeatures([f"multiscale_entropy_{k}" for k in range(1, 6)]))
+    yield "multiscale entropy", 25, ours, multiscale_entropy, True, False
+    ours = step(FractalFeatures("correlation_dimension"))
+    peer = lambda x: nk.fractal_correlation(x, radius="nolds")[0]  # noqa: E731
+    yield "correlation dimension", 50, ours, peer, True, True
+    ours = each(lambda x: false_neighbours(x, 8, 8, theiler=11))
+    peer = lambda x: nk.complexity_dimension(x, 8, 8, method="fnn")  # noqa: E731
+    yield "false neighbours", 10, ours, peer, False, False
+    ours = each(mutual_information)
+    yield "mutual information", 10, ours, lambda x: nk.complexity_delay(x, 50), False, False
+    yield "DFA", 2, step(FractalFeatures("dfa")), antropy.detrended_fluctuation, True, False
+    ours = step(EntropyFeatures("approximate_entropy"))
+    yield "approximate entropy", 2, ours, antropy.app_entropy, True, False
+    peer = lambda x: nk.entropy_fuzzy(x, tolerance=0.2 * x.std())[0]  # noqa: E731
+    yield "fuzzy entropy", 2, step(EntropyFeatures("fuzzy_entropy")), peer, True, True
+    ours = step(EntropyFeatures("permutation_entropy"))
+    yield "permutation entropy", 2, ours, antropy.perm_entropy, True, False
+    ours = step(EntropyFeatures("spectral_entropy"))
+    yield "spectral entropy", 2, ours, lambda x: antropy.spectral_entropy(x, 1), True, False
+    yield "Higuchi", 2, step(FractalFeatures("higuchi_dimension")), antropy.higuchi_fd, True, False
+
+
+def compare(kind, length, wanted):
+    windows = real_windows(kind, length, WINDOWS[length])
+    # As many rows as a small study has, so that a call's fixed cost is shared as it is there.
+    X = (
+        signal_frame({"x": windows * (10 if length < LONGEST_MATRIX else 1)}, 1)
+        if windows
+        else None
+    )
+    for name, target, ours, peer, agree, is_matrix in cases(windows) if windows else ():
+        if wanted and not any(word in name for word in wanted):
+            continue
+        our_ms = 1000 * best_seconds(lambda: ours(X), 3) / len(X)  # noqa: B023
+        label = f"{name}, {kind} {length:,}"
+        if is_matrix and length > LONGEST_MATRIX:
+            print(f"        {label}: {our_ms:.3g} ms; the peer runs out of memory")
+            continue
+        expected = []
+        peer(windows[0]) if length < LONGEST_MATRIX else None
+        run = lambda: expected.append([peer(x) for x in windows])  # noqa: B023, E731
+        peer_ms = 1000 * min(seconds(run) for _ in range(2)) / len(windows)
+        if agree:
+            found = ours(X[: len(windows)])
+            np.testing.assert_allclose(found, np.reshape(expected[0], found.shape), rtol=1e-3)
+        figure = f"{peer_ms / our_ms:.1f}x ({our_ms:.3g} ms against {peer_ms:.3g} ms)"
+        verdict(f"{label}, {target}x", figure, peer_ms >= target * our_ms)
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    for length in WINDOWS:
+        for kind in SOURCES:
+            compare(kind, length, sys.argv[1:])

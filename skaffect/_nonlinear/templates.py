@@ -1,0 +1,133 @@
+"""Sample, multiscale and approximate entropy, which count the stretches that match.
+
+The samples within the tolerance of one sample are a range of the sorted series. So for a block of
+columns, a sample's matches are two rows of a table of bits, XORed; and a stretch matches where
+such rows, each shifted by one more, all have a bit. No distance between stretches is computed.
+"""
+
+import numpy as np
+
+from .._dsp.jit import Array, kernel
+from .._dsp.simd import add_lanes, count_ones, load, repeated, store
+from .._dsp.sorting import sort_order
+from .._dsp.statistics import block_means, moments
+
+MAX_ORDER = 32  # a word of 64 columns shares `order` of them with the word before
+FEWEST_VALUES = 10
+_WORDS = 8  # in a block
+_LOW_HALF = np.uint64(2**32 - 1)
+
+
+@kernel
+def _ranges(x: Array, radius: float) -> tuple[Array, Array, Array]:
+    """Return each sample's rank, and the half-open range of ranks within `radius` of it."""
+    order, values = sort_order(x)
+    n, one = np.uint64(x.size), np.uint64(1)
+    ends, passed = np.full(n, n, np.uint32), np.zeros(n + one, np.uint32)
+    k = end = np.uint64(0)
+    while end < n:
+        ends[k] = end
+        beyond = np.uint64(values[end] - values[k] > radius)
+        k, end = k + beyond, end + one - beyond
+    ends[k] = n
+    for end in ends:
+        passed[end] += 1
+    rank, last = np.empty(n, np.uint32), np.zeros(n + one, np.uint32)
+    first = np.zeros(n + one, np.uint32)
+    start = 0
+    for position in range(x.size):
+        start += passed[position]
+        i = order[position]
+        rank[i], first[i], last[i] = position, start, ends[position]
+    return rank, first, last
+
+
+@kernel
+def _fill_table(rank: Array, column: int, order: int, below: Array, table: Array) -> None:
+    """Make ``table[below[r]]`` the bits of the block's columns that rank under r."""
+    stride = 64 - order
+    below[:] = 0
+    for r in rank[column : column + _WORDS * stride + order]:
+        below[r + np.uint32(1)] = 1
+    count = 0
+    for r in range(below.size):
+        count += below[r]
+        below[r] = count
+    table[: count + 1] = 0
+    for word in range(_WORDS):
+        ranks = rank[column + word * stride : column + word * stride + 64]
+        for bit in range(ranks.size):
+            table[below[ranks[bit]] + np.uint32(1), word] = np.uint64(1) << np.uint64(bit)
+    bits = load(table, 0, _WORDS)
+    for row in range(1, count + 1):
+        bits = bits | load(table, row * _WORDS, _WORDS)
+        store(table, row * _WORDS, bits)
+
+
+@kernel
+def _matches(x: Array, order: int, radius: float, each: bool) -> tuple[Array, Array]:
+    """Count the matches of stretches of `order` samples, and of one more, with themselves too.
+
+    If `each`, counts are per stretch. Otherwise they are totals, which leave out the last of the
+    shorter stretches and take half the work.
+    """
+    rank, first, last = _ranges(x, radius)
+    stride, n = 64 - order, x.size + each  # the sample after the last matches nothing
+    below, table = np.empty(x.size + 1, np.uint16), np.empty((64 * _WORDS + 1, _WORDS), np.uint64)
+    present, runs = np.empty(_WORDS, np.uint64), np.empty((order, _WORDS), np.uint64)
+    shorter, longer = np.zeros(n if each else 1, np.uint64), np.zeros(n if each else 1, np.uint64)
+    for column in range(0, n - order, _WORDS * stride):
+        _fill_table(rank, column, order, below, table)
+        for word in range(_WORDS):
+            width = min(n - column - word * stride, 64)
+            present[word] = ~np.uint64(0) >> np.uint64(64 - width) if width > 0 else np.uint64(0)
+        columns, runs[:] = load(present, 0, _WORDS), 0
+        total, mirrored = repeated(np.uint64(0), _WORDS), column + _WORDS * stride + order
+        for i in range(np.uint64(0 if each else column), np.uint64(n)):
+            row = load(table, below[last[i]] * _WORDS, _WORDS)
+            run = row = row ^ load(table, below[first[i]] * _WORDS, _WORDS)
+            before = row
+            for length in range(order):
+                before = load(runs, length * _WORDS, _WORDS)
+                store(runs, length * _WORDS, run << 1)
+                run = before & row
+            both = count_ones(before & columns) << 32 | count_ones(run)
+            if each:
+                counts = add_lanes(both)
+                shorter[i] += counts >> np.uint64(32)
+                longer[i] += counts & _LOW_HALF
+            else:
+                total = total + (both << (np.uint64(i >= mirrored)))
+        shorter[0] += add_lanes(total >> 32)
+        longer[0] += add_lanes(total & _LOW_HALF)
+    return shorter, longer
+
+
+@kernel
+def multiscale_entropy(x: Array, order: int, tolerance: float, scales: int) -> Array:
+    """Return sample entropy at scales 1 to `scales`, all within `tolerance` SDs of `x`."""
+    radius = tolerance * moments(x)[1]
+    entropies = np.full(scales, np.nan)
+    for scale in range(1, scales + 1):
+        coarse = x.copy() if scale == 1 else block_means(x, scale)
+        if coarse.size < max(FEWEST_VALUES, order + 2):
+            break
+        shorter, longer = _matches(coarse, order, radius, scale < 0)
+        own = coarse.size - order
+        if longer[0] > own:
+            entropies[scale - 1] = np.log((shorter[0] - own) / (longer[0] - own))
+    return entropies
+
+
+@kernel
+def approximate_entropy(x: Array, order: int, tolerance: float) -> float:
+    """Return Pincus's approximate entropy, within `tolerance` SDs."""
+    n = x.size - order
+    if n < 2:
+        return np.nan
+    shorter, longer = _matches(x.copy(), order, tolerance * moments(x)[1], n > 0)
+    of_shorter, of_longer = np.log(shorter[x.size]), 0.0
+    for i in range(order, x.size):
+        of_shorter += np.log(shorter[i])
+        of_longer += np.log(longer[i])
+    return (of_shorter / (n + 1) - np.log(n + 1)) - (of_longer / n - np.log(n))

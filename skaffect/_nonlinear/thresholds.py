@@ -1,0 +1,144 @@
+"""Thresholds of a recurrence plot that follow from its states, as reduced distances."""
+
+import numpy as np
+
+from .._dsp.jit import Array, kernel
+from .._dsp.simd import count_ones, larger, load, lowest_one, repeated, store
+from .._dsp.sorting import sort_order
+from .._dsp.statistics import extremes
+from .plot_rows import (
+    EUCLIDEAN,
+    ONE,
+    WORD,
+    Space,
+    add_step,
+    fill_row,
+    new_row,
+    word_distances,
+)
+
+_MARGIN = 4.0  # standard errors on each side of a quantile that is read from a sample
+
+
+@kernel
+def reduced(distance: float, norm: int) -> float:
+    """Return the limit that reduced distances are under when distances are under `distance`."""
+    if norm != EUCLIDEAN or not 1e-150 < distance < 1e150:
+        return distance if norm != EUCLIDEAN else distance * distance
+    limit = distance * distance
+    while np.sqrt(limit) >= distance:
+        limit = np.nextafter(limit, 0.0)
+    return np.nextafter(limit, np.inf)
+
+
+@kernel
+def plain(distance: float, norm: int) -> float:
+    return np.sqrt(distance) if norm == EUCLIDEAN else distance
+
+
+@kernel
+def _distances_from(space: Space, i: int) -> Array:
+    distances = np.empty(space.n + WORD)
+    for word in range(space.n // WORD + 1):
+        found = word_distances(space.x, i, word, space.dimension, space.delay, space.norm)
+        store(distances, word * WORD, found)
+    return distances[: space.n]
+
+
+@kernel
+def diameter(space: Space) -> float:
+    """Return the greatest distance between two states."""
+    x, n, dimension, delay, norm = space[:5]
+    one_end = _distances_from(space, np.argmax(_distances_from(space, n // 2)))
+    other_end = _distances_from(space, np.argmax(one_end))
+    longest = extremes(other_end)[1]
+    # Only states that are far from a central one can be farther apart than those two.
+    centre = 0
+    for i in range(n):
+        if max(one_end[i], other_end[i]) < max(one_end[centre], other_end[centre]):
+            centre = i
+    radii = _distances_from(space, centre)
+    needed = (plain(longest, norm) - plain(extremes(radii)[1], norm)) * (1 - 1e-9)
+    outer, count = np.empty((dimension, n + WORD)), 0
+    for i in range(n):
+        if plain(radii[i], norm) >= needed:
+            for axis in range(dimension):
+                outer[axis, count] = x[i + axis * delay]
+            count += 1
+    for axis in range(dimension):
+        outer[axis, count : count + WORD] = x[axis * delay]
+    farthest = repeated(longest, WORD)
+    for i in range(count):
+        for j in range(i + 1, count, WORD):
+            total = repeated(0.0, WORD)
+            for axis in range(dimension):
+                total = add_step(
+                    total, load(outer, axis * (n + WORD) + j, WORD) - outer[axis, i], norm
+                )
+            farthest = larger(farthest, total)
+    store(outer, 0, farthest)
+    return plain(extremes(outer[0, :WORD])[1], norm)
+
+
+@kernel
+def _survey(space: Space, first: int, low: float, high: float) -> tuple[int, int, Array]:
+    """Count the pairs `first` or more apart that are under `low`, and from there to under `high`.
+
+    The latter come too: all where they are few, and otherwise a sample from all over the plot.
+    """
+    x, n, dimension, delay, norm = space[:5]
+    under_low, under_high, distances = new_row(space), new_row(space), np.empty(WORD)
+    sample = np.empty(8 * n + 4096)
+    below = between = kept = 0
+    stride = 1
+    for i in range(n - first):
+        fill_row(space, i, i + first, low, under_low)
+        fill_row(space, i, i + first, high, under_high)
+        for word in range((i + first) >> 6, (n >> 6) + 1):
+            below += np.intp(count_ones(under_low[word]))
+            bits = under_high[word] & ~under_low[word]
+            seen, between = between, between + np.intp(count_ones(bits))
+            if kept * stride < between:
+                store(distances, 0, word_distances(x, i, word, dimension, delay, norm))
+            while kept * stride < between:
+                for _ in range(kept * stride - seen):
+                    bits &= bits - ONE
+                seen, sample[kept] = kept * stride, distances[lowest_one(bits)]
+                kept += 1
+                if kept == sample.size:
+                    kept, stride = kept // 2, stride * 2
+                    for k in range(kept):
+                        sample[k] = sample[2 * k]
+    return below, between, sample[:kept]
+
+
+@kernel
+def limit_for_rate(space: Space, rate: float, theiler: int) -> float:
+    """Return the distance at `rate` of the way through the sorted cells of the plot.
+
+    Each pass narrows a bracket around it, so that the distances are never all in memory.
+    """
+    first = max(theiler, 1)
+    rows, on_diagonal = space.n - first, space.n if theiler == 0 else 0
+    rank = (int(rate * (rows * (rows + 1) + on_diagonal - 1)) - on_diagonal) // 2
+    if rank < 0:
+        return 0.0
+    floor = low = 0.0
+    ceiling = high = np.inf
+    while True:
+        below, between, sample = _survey(space, first, low, high)
+        if rank < below:
+            low, high, ceiling = floor, low, low
+        elif rank >= below + between:
+            low, high, floor = high, ceiling, high
+        else:
+            floor, ceiling, sample = low, high, sort_order(sample)[1]
+            if sample.size == between or high == np.nextafter(low, np.inf):
+                return sample[min(rank - below, sample.size - 1)]
+            share = (rank - below) / between
+            middle = int(share * sample.size)
+            margin = int(_MARGIN * np.sqrt(sample.size * share * (1 - share))) + 8
+            low = sample[max(middle - margin, 0)]
+            high = np.nextafter(sample[min(middle + margin, sample.size - 1)], np.inf)
+            if low == floor and high == ceiling:  # ties
+                low, high = sample[middle], np.nextafter(sample[middle], np.inf)

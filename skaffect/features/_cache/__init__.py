@@ -1,0 +1,1 @@
+"""`Cached` and its parts."""

@@ -1,0 +1,166 @@
+"""Each row's features, computed once."""
+
+import os
+from contextlib import closing
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, TransformerMixin
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.validation import check_is_fitted
+
+from ..._dsp.jit import Array
+from ..._frame.base import COUNT, FrameStep
+from ..._frame.columns import check_same_columns, frame_dtypes
+from ..._sklearn_compat import HasMethods
+from .keys import row_keys, settings_key
+from .rows import pack, unpack
+from .store import Store, is_ours, temporary_folder
+from .vetting import Layout, check_settings, find_layout, fit_idly, transform
+
+_SHARES = 16  # of the rows that are missing; a worker takes one at a time
+_LOCKS = 256
+_MOST_LAYOUTS = 1000
+_layouts: dict[bytes, Layout] = {}  # so that a step is tried once in a process, not in each fold
+
+
+class Cached(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
+    """Compute each row once per parameter setting, whichever fold, candidate or worker asks.
+
+    Rows are known by their content, so changed samples, rates, parameters or package versions
+    are never served an old result. Workers on one machine share out the rows that are missing.
+
+    Parameters
+    ----------
+    step : transformer
+        One that treats each row alone, or a Pipeline or union of such. A step that learns, draws
+        at random or reads other rows is refused. Tune it as ``cached__step__<parameter>``.
+    location : path, optional
+        A folder in which results outlast the process. By default they lie in a private temporary
+        folder, which is removed when the process ends. Inputs are stored as digests only.
+    max_bytes : int, default=2**30
+        The cache's size; the oldest rows make room. Steps with one `location` share it.
+
+    Attributes
+    ----------
+    step_ : transformer
+        The fitted clone of `step`.
+
+    Examples
+    --------
+    >>> from skaffect.datasets import make_affect_study
+    >>> from skaffect.features import Cached, PhysioFeatures
+    >>> X, y = make_affect_study(n_subjects=1, random_state=0, return_X_y=True)
+    >>> Cached(PhysioFeatures()).fit_transform(X).equals(PhysioFeatures().fit_transform(X))
+    True
+    """
+
+    _parameter_constraints: ClassVar = {
+        "step": [HasMethods(["fit", "transform", "get_params"])],
+        "location": [str, os.PathLike, None],
+        "max_bytes": [COUNT],
+    }
+    _inherited_folder: str | None = None
+
+    def __init__(self, step: Any, location: Any = None, *, max_bytes: int = 2**30) -> None:
+        self.step = step
+        self.location = location
+        self.max_bytes = max_bytes
+
+    def _temporary_folder(self) -> str:
+        inherited = self._inherited_folder
+        return inherited if inherited and is_ours(inherited) else temporary_folder()
+
+    # A worker gets a pickle, and clones it: both must lead back to the parent's folder.
+
+    def __getstate__(self) -> dict[str, Any]:
+        shared = {"_inherited_folder": self._temporary_folder()} if self.location is None else {}
+        return {**super().__getstate__(), **shared}
+
+    def __sklearn_clone__(self) -> Self:
+        twin = super().__sklearn_clone__()
+        if self._inherited_folder:
+            twin._inherited_folder = self._inherited_folder
+        return twin
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Check that the step can be cached, and fit a clone of it to the columns of `X`."""
+        self._validate_params()
+        check_settings(self.step)
+        self.step_ = fit_idly(self.step, X)
+        frame, _ = self._as_frame(X)
+        self._dtypes = frame_dtypes(frame)
+        self.n_features_in_ = np.shape(X)[1] if hasattr(X, "shape") else len(X[0])
+        key = settings_key(self.step_, self._dtypes)
+        layout = _layouts.get(key) or find_layout(self.step_, frame)
+        if len(frame) > 1 and len(_layouts) < _MOST_LAYOUTS:
+            _layouts[key] = layout
+        self._layout = layout
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """Return the step's result, and compute only the rows that the cache lacks."""
+        check_is_fitted(self, "step_")
+        frame, ndim = self._as_frame(X)
+        dtypes, layout = frame_dtypes(frame), self._layout
+        check_same_columns(self._dtypes, dtypes, layout.read, "Cached")
+        dtypes = {name: dtypes[name] for name in self._dtypes}
+        settings = settings_key(self.step_, dtypes)
+        read = [frame[name] for name in layout.read]
+        keys = row_keys(settings, read + [pd.Series(list(frame.index))] * layout.reads_index)
+        folder = self._temporary_folder() if self.location is None else self.location
+        with closing(Store(Path(folder).expanduser(), self.max_bytes)) as store:
+            found = store.get(keys)
+            self._complete(found, store, frame[list(dtypes)], keys, settings[0])
+        result = unpack([found[key] for key in keys], layout.computed, frame.index)
+        for name in layout.names:
+            if name not in layout.computed:
+                result[name] = frame[name].array
+        result = result if list(result) == layout.names else result[layout.names]
+        return result if ndim is None else self.step_._restore(X, result, ndim)
+
+    def _as_frame(self, X: Any) -> tuple[pd.DataFrame, int | None]:
+        if isinstance(self.step_, FrameStep):
+            return self.step_._as_fitted_frame(X)
+        if not isinstance(X, pd.DataFrame):
+            raise ValueError(
+                f"Cached expected a DataFrame for {type(self.step_).__name__}, got a plain "
+                f"{type(X).__name__}. Build X with signal_frame or from_array."
+            )
+        return X, None
+
+    def _complete(
+        self, found: dict[bytes, bytes], store: Store, X: pd.DataFrame, keys: list[bytes], turn: int
+    ) -> None:
+        """Add the missing rows to `found`: computed here, or by a worker that got there first."""
+        shares: dict[int, dict[bytes, int]] = {}
+        for position, key in enumerate(keys):
+            if key not in found:
+                shares.setdefault((turn + key[0] % _SHARES) % _LOCKS, {})[key] = position
+        for wait in (False, True):
+            for number, share in list(shares.items()):
+                with store.lock(number, wait) as held:
+                    if held or wait:
+                        found |= store.get(list(shares.pop(number)))
+                        missing = {key: row for key, row in share.items() if key not in found}
+                        if missing:
+                            result = transform(self.step_, X.iloc[list(missing.values())])
+                            new = dict(
+                                zip(missing, pack(result, self._layout.computed), strict=True)
+                            )
+                            store.put(new)
+                            found |= new
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Return the names of the output's columns."""
+        check_is_fitted(self, "step_")
+        if isinstance(self.step_, FrameStep):
+            return self.step_.get_feature_names_out()
+        return np.array(self._layout.names, dtype=object)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags = get_tags(self.step).input_tags
+        return tags

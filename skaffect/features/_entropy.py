@@ -1,0 +1,129 @@
+"""Entropies of any series."""
+
+from math import factorial, log2
+from numbers import Integral
+from typing import Any, ClassVar
+
+from .._dsp.jit import Array
+from .._frame.base import POSITIVE
+from .._nonlinear.entropy import fuzzy_entropy, permutation_entropy, spectral_entropy
+from .._nonlinear.templates import MAX_ORDER, approximate_entropy, multiscale_entropy
+from .._sklearn_compat import Interval
+from ._base import MIN_COVERAGE, Group
+from ._embedding import SAMPLES
+from ._series import MAX_LENGTH, SeriesStep
+from ._sources import Source
+
+
+class EntropyFeatures(SeriesStep):
+    """Sample, multiscale, approximate, fuzzy, permutation and spectral entropy.
+
+    They are taken of signals and of beat intervals, in linear memory, with antropy's conventions:
+    the Chebyshev distance, an SD over n, a match *at* the tolerance too, and bits for permutation
+    and spectral entropy. Where nothing matches, sample entropy is NaN rather than infinite.
+    ``multiscale_entropy_<k>`` is the sample entropy of the means of k samples, at the tolerance
+    of the whole series (Costa, 2002). ``fuzzy_entropy`` is NeuroKit2's, but for its SD over n - 1.
+
+    Parameters
+    ----------
+    features : list of str, optional
+        Compute only these, among ``sample_entropy approximate_entropy fuzzy_entropy
+        permutation_entropy spectral_entropy multiscale_entropy_1`` and so on.
+    order : int, default=2
+        Samples in the stretches that are compared.
+    tolerance : float, default=0.2
+        In standard deviations of the row.
+    scales : int, default=5
+        Of multiscale entropy.
+    fuzzy_power : int, default=1
+        Stretches d SDs apart are alike by ``exp(-d**fuzzy_power / tolerance)``. Chen (2007) has 2.
+    permutation_order : int, default=3
+    permutation_delay : int, default=1
+        Samples in an ordinal pattern, and between them. Of equal ones, the earlier is lower.
+    normalize : bool, default=False
+        Divide permutation and spectral entropy by their greatest possible values.
+    min_coverage : float, default=0.75
+        The share of a row that must be present, or its features are NaN. Gaps are cut out.
+    max_length : int, default=100_000
+        Rows with more samples are refused by the measures that compare all pairs of them.
+    columns : str or list of str, optional
+        Names or kinds of the columns to read; by default every signal and beats column.
+    remainder : {"drop", "passthrough"}, default="drop"
+        What becomes of the other columns.
+    rate : float, optional
+        Samples per second, for plain arrays only.
+    n_jobs : int, optional
+        Threads that share the rows.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skaffect.features import EntropyFeatures
+    >>> noise = np.random.default_rng(0).normal(size=(1, 20_000))
+    >>> EntropyFeatures(["sample_entropy"], rate=100).fit_transform(noise).round(1)
+    array([[2.2]])
+    """
+
+    _parameter_constraints: ClassVar = {
+        **SeriesStep._parameter_constraints,
+        "order": [Interval(Integral, 1, MAX_ORDER, closed="both")],
+        "tolerance": [POSITIVE],
+        "scales": [Interval(Integral, 1, 1000, closed="both")],
+        "fuzzy_power": [Interval(Integral, 1, 8, closed="both")],
+        "permutation_order": [Interval(Integral, 2, 9, closed="both")],
+        "permutation_delay": [SAMPLES],
+        "normalize": ["boolean"],
+    }
+
+    def __init__(
+        self,
+        features: Any = None,
+        *,
+        order: int = 2,
+        tolerance: float = 0.2,
+        scales: int = 5,
+        fuzzy_power: int = 1,
+        permutation_order: int = 3,
+        permutation_delay: int = 1,
+        normalize: bool = False,
+        min_coverage: float = MIN_COVERAGE,
+        max_length: int = MAX_LENGTH,
+        columns: Any = None,
+        remainder: str = "drop",
+        rate: float | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.features = features
+        self.order = order
+        self.tolerance = tolerance
+        self.scales = scales
+        self.fuzzy_power = fuzzy_power
+        self.permutation_order = permutation_order
+        self.permutation_delay = permutation_delay
+        self.normalize = normalize
+        self.min_coverage = min_coverage
+        self.max_length = max_length
+        self.columns = columns
+        self.remainder = remainder
+        self.rate = rate
+        self.n_jobs = n_jobs
+
+    def _permutation(self, x: Array) -> float:
+        bits = permutation_entropy(x, int(self.permutation_order), int(self.permutation_delay))
+        return bits / log2(factorial(self.permutation_order)) if self.normalize else bits
+
+    def _spectral(self, x: Array) -> float:
+        return spectral_entropy(x) / (log2(len(x) // 2 + 1) if self.normalize else 1)
+
+    def _groups(self, source: Source) -> list[Group]:
+        match, scales = (int(self.order), float(self.tolerance)), int(self.scales)
+        power = int(self.fuzzy_power)
+        multiscale = tuple(f"multiscale_entropy_{k + 1}" for k in range(scales))
+        return [
+            self._group(("sample_entropy",), lambda x: multiscale_entropy(x, *match, 1), True),
+            self._group(multiscale, lambda x: multiscale_entropy(x, *match, scales), True),
+            self._group(("approximate_entropy",), lambda x: approximate_entropy(x, *match), True),
+            self._group(("fuzzy_entropy",), lambda x: fuzzy_entropy(x, *match, power), True),
+            self._group(("permutation_entropy",), self._permutation),
+            self._group(("spectral_entropy",), self._spectral),
+        ]

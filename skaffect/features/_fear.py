@@ -1,0 +1,176 @@
+"""The features of Miranda et al. (2021), doi:10.3390/s21051587, Table 1."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from .._dsp.jit import Array
+from .._dsp.spectrum import band_powers, welch
+from .._frame.base import COUNT
+from .._frame.columns import kind_of
+from .._nonlinear.fractal import overall_fluctuation
+from ..preprocessing._eda_decomposer import on_skin
+from ..preprocessing._eda_tonic import tonic_part
+from ._band_power import check_nyquist, resolved_powers, spectrum_of
+from ._base import MIN_COVERAGE, FeatureStep, Group, covered
+from ._eda import EDAFeatures
+from ._entropy import EntropyFeatures
+from ._fractal import FractalFeatures
+from ._hrv import HRVFeatures, interval_spectrum, normal_of
+from ._recurrence import RecurrenceFeatures
+from ._series import MAX_LENGTH, intervals_of, samples_of
+from ._sources import Row, Source
+from ._statistical import StatisticalFeatures
+
+MEDIAN_WINDOW_S = 8.0
+_HEART_BANDS = [(0, 0.1), (0.1, 0.2), (0.2, 0.3), (0.3, 0.4)]
+_TEMPERATURE_BANDS = _HEART_BANDS[:2]
+_INTERVAL_BANDS = np.array([(0, 0.08), (0.08, 0.15), (0.15, 0.5)])
+_SKIN_BANDS = {"tonic": (0, 0.05), "phasic": (0.05, 1.5)}
+_RECURRENCE = [
+    *("recurrence_rate", "determinism", "laminarity"),
+    *("longest_diagonal", "diagonal_entropy", "trapping_time"),
+]
+_INTERVAL_COVERAGE = 0.5
+_SEGMENT_S = 300.0
+
+
+def _signal_powers(bands: list[tuple[float, float]], source: Source) -> Group:
+    named = {f"{low:g}_{high:g}hz_power": (low, high) for low, high in bands}
+    edges = check_nyquist(named, source, "FearFeatures")
+
+    def compute(row: Row) -> Any:
+        spectrum = spectrum_of(covered(row.samples, row.dtype.rate, MIN_COVERAGE), _SEGMENT_S)
+        return spectrum and resolved_powers(spectrum, edges, len(row.samples) / row.dtype.rate)
+
+    return Group(tuple(named), compute)
+
+
+def _interval_powers(row: Row) -> Any:
+    if intervals_of(row, _INTERVAL_COVERAGE) is None:
+        return None
+    normal = row.shared(normal_of)
+    spectrum = interval_spectrum(normal, "welch", _INTERVAL_BANDS.max(), _SEGMENT_S)
+    low, middle, high = resolved_powers(spectrum, _INTERVAL_BANDS, normal.duration)
+    return low, middle, high, middle / (low + middle + high), low / high
+
+
+def _interval_fluctuation(row: Row) -> Any:
+    intervals = intervals_of(row, _INTERVAL_COVERAGE)
+    return None if intervals is None else overall_fluctuation(intervals)
+
+
+def _skin_powers(edges: Array, row: Row) -> Any:
+    x, rate = on_skin(row.samples, row.dtype), row.dtype.rate
+    if samples_of(x, MIN_COVERAGE) is None or len(x) < 0.99 * rate / edges[0, 1]:
+        return None
+    parts = row.parts
+    if not parts:
+        phasic = x - tonic_part(x, rate, "median", MEDIAN_WINDOW_S)
+        parts = (x - phasic, rate), (phasic, rate)
+    if not all(covered(*part, MIN_COVERAGE) for part in parts):
+        return None
+    tonic, phasic = (
+        band_powers(*welch(*part, _SEGMENT_S), edges)[0][band] for band, part in enumerate(parts)
+    )
+    return tonic, phasic, tonic / (tonic + phasic)
+
+
+def _responses(source: Source) -> Group:
+    (group,) = EDAFeatures(["scr_count", "scr_amplitude", "scr_rise_time"])._chosen_groups(source)
+    return group._replace(
+        compute=lambda row: (found := group.compute(row)) and np.nan_to_num(found)
+    )
+
+
+def _nonlinear(source: Source) -> list[Group]:
+    fractal = FractalFeatures(["dfa", "correlation_dimension"], dimension="auto", delay="auto")
+    fluctuation, correlation = fractal._chosen_groups(source)
+    return [fluctuation, *RecurrenceFeatures(_RECURRENCE)._chosen_groups(source), correlation]
+
+
+class FearFeatures(FeatureStep):
+    """The 49 features with which Miranda et al. (2021) recognise fear in 20 s windows.
+
+    There are 25 of the ECG, 18 of EDA and 6 of temperature. The paper counts 48, but its table
+    lists seven time-domain features of EDA under a count of six. ``docs/fear.md`` has the list,
+    and the choices that the paper leaves open. Where X has no ECG, a PPG stands in.
+
+    So that every feature is finite on a clean window, two rules differ from the other steps:
+    without responses, their amplitude and rise time are 0; and a band of the intervals needs
+    only 1 / its width in seconds, which makes it a rough estimate.
+
+    Parameters
+    ----------
+    features : list of str, optional
+        Compute only these.
+    max_length : int, default=100_000
+        Rows with more samples are refused by the measures that compare all pairs of them.
+    columns : str or list of str, optional
+        Names or kinds of the columns to read; by default all ECG, EDA and temperature.
+    remainder : {"drop", "passthrough"}, default="drop"
+        What becomes of the other columns.
+    n_jobs : int, optional
+        Threads that share the rows.
+
+    Examples
+    --------
+    >>> from skaffect.datasets import make_affect_study
+    >>> from skaffect.features import FearFeatures
+    >>> X = make_affect_study(1, duration=20, artefacts=0, random_state=0).data
+    >>> FearFeatures().fit_transform(X).shape
+    (4, 49)
+    """
+
+    _parameter_constraints: ClassVar = {**FeatureStep._parameter_constraints, "max_length": [COUNT]}
+    _wanted = "an ECG, PPG, EDA or temperature column"
+    _attaches_parts = True
+
+    def __init__(
+        self,
+        features: Any = None,
+        *,
+        max_length: int = MAX_LENGTH,
+        columns: Any = None,
+        remainder: str = "drop",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.features = features
+        self.max_length = max_length
+        self.columns = columns
+        self.remainder = remainder
+        self.n_jobs = n_jobs
+
+    def _takes(self, source: Source) -> bool:
+        if source.kind == "ppg":
+            return self.columns is not None or "ecg" not in map(kind_of, self.dtypes_.values())
+        return source.kind in ("ecg", "eda", "temp")
+
+    def _groups(self, source: Source) -> list[Group]:
+        if source.kind == "temp":
+            moments = StatisticalFeatures(["mean", "std", "skewness", "kurtosis"])
+            return [*moments._chosen_groups(source), _signal_powers(_TEMPERATURE_BANDS, source)]
+        if source.kind == "eda":
+            highest = min(_SKIN_BANDS["phasic"][1], source.dtype.rate / 2)
+            edges = np.minimum(list(_SKIN_BANDS.values()), highest)
+            return [
+                _responses(source),
+                *EDAFeatures(["mean", "std", "q1", "q3"])._chosen_groups(source),
+                Group(
+                    ("tonic_power", "phasic_power", "tonic_power_ratio"),
+                    lambda row: _skin_powers(edges, row),
+                ),
+                *_nonlinear(source),
+            ]
+        multiscale = EntropyFeatures([f"multiscale_entropy_{k}" for k in range(1, 6)])
+        return [
+            *HRVFeatures(["mean_nn", "sdnn"])._chosen_groups(source),
+            _signal_powers(_HEART_BANDS, source),
+            Group(
+                ("nn_lf_power", "nn_mf_power", "nn_hf_power", "nn_mf_ratio", "nn_lf_hf"),
+                _interval_powers,
+            ),
+            *multiscale._chosen_groups(source),
+            Group(("nn_dfa",), _interval_fluctuation),
+            *_nonlinear(source),
+        ]

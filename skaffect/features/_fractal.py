@@ -1,0 +1,150 @@
+"""Fractal measures of any series."""
+
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numpy as np
+
+from .._nonlinear.correlation import correlation_dimension
+from .._nonlinear.fractal import detrended_fluctuation, higuchi_dimension, overall_fluctuation
+from .._sklearn_compat import Interval
+from ._base import MIN_COVERAGE, Group
+from ._embedding import MAX_DELAY, MAX_DIMENSION, EmbeddingStep
+from ._series import MAX_LENGTH
+from ._sources import Row, Source
+
+_FEWEST_BOXES = 2  # of the largest size
+
+
+class FractalFeatures(EmbeddingStep):
+    """Detrended fluctuation, correlation dimension and Higuchi's dimension.
+
+    They are taken of signals and of beat intervals, in linear memory.
+
+    ``dfa`` is antropy's: a line in each of the boxes, which do not overlap, and grow by 20% from
+    4 samples to a tenth of the row. Rows of up to 70 values use boxes of 4 to 9, as nolds does.
+    Intervals also give ``dfa_alpha1`` and ``dfa_alpha2``, from every size in `short` and `long`.
+    ``higuchi_dimension`` is antropy's too.
+
+    ``correlation_dimension`` is the least-squares slope over nolds' radii, 0.1 to 0.5 SD in steps
+    of 3%. nolds also counts each state as its own neighbour, which lowers the slope of short
+    rows; ``theiler=0`` does the same.
+
+    Parameters
+    ----------
+    features : list of str, optional
+        Compute only these.
+    dimension : int, "auto" or "fit", default=2
+    delay : int, "auto" or "fit", default=1
+        The embedding for the correlation dimension, as in `RecurrenceFeatures`.
+    theiler : int, default=1
+        Pairs of states fewer than this many samples apart are not counted.
+    short : (int, int), default=(4, 16)
+    long : (int, int), default=(16, 64)
+        The least and greatest box, in beats (Peng, 1995). A row needs two of the greatest.
+    k_max : int, default=10
+        Higuchi's longest step, in samples.
+    max_dimension : int, default=8
+    max_delay : int, default=50
+        Limits of an estimated embedding.
+    min_coverage : float, default=0.75
+        The share of a row that must be present, or its features are NaN. Gaps are cut out.
+    max_length : int, default=100_000
+        Rows with more samples are refused by the measures that compare all pairs of them.
+    columns : str or list of str, optional
+        Names or kinds of the columns to read; by default every signal and beats column.
+    remainder : {"drop", "passthrough"}, default="drop"
+        What becomes of the other columns.
+    rate : float, optional
+        Samples per second, for plain arrays only.
+    n_jobs : int, optional
+        Threads that share the rows.
+
+    Attributes
+    ----------
+    dimension_, delay_ : dict
+        For each column, what ``"fit"`` learned, or else the parameter.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skaffect.features import FractalFeatures
+    >>> walk = np.random.default_rng(0).normal(size=(1, 20_000)).cumsum(axis=1)
+    >>> FractalFeatures(["dfa", "higuchi_dimension"], rate=100).fit_transform(walk).round(1)
+    array([[1.5, 1.5]])
+    """
+
+    _parameter_constraints: ClassVar = {
+        **EmbeddingStep._parameter_constraints,
+        "short": [tuple, list],
+        "long": [tuple, list],
+        "k_max": [Interval(Integral, 2, 10_000, closed="both")],
+    }
+
+    def __init__(
+        self,
+        features: Any = None,
+        *,
+        dimension: int | str = 2,
+        delay: int | str = 1,
+        theiler: int = 1,
+        short: tuple[int, int] = (4, 16),
+        long: tuple[int, int] = (16, 64),
+        k_max: int = 10,
+        max_dimension: int = MAX_DIMENSION,
+        max_delay: int = MAX_DELAY,
+        min_coverage: float = MIN_COVERAGE,
+        max_length: int = MAX_LENGTH,
+        columns: Any = None,
+        remainder: str = "drop",
+        rate: float | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.features = features
+        self.dimension = dimension
+        self.delay = delay
+        self.theiler = theiler
+        self.short = short
+        self.long = long
+        self.k_max = k_max
+        self.max_dimension = max_dimension
+        self.max_delay = max_delay
+        self.min_coverage = min_coverage
+        self.max_length = max_length
+        self.columns = columns
+        self.remainder = remainder
+        self.rate = rate
+        self.n_jobs = n_jobs
+
+    def _exponent(self, name: str, boxes: tuple[int, int]) -> Group:
+        whole = all(isinstance(size, Integral) for size in boxes)
+        if not (whole and len(boxes) == 2 and 3 <= boxes[0] < boxes[1]):
+            raise ValueError(
+                "FractalFeatures expected short and long as (least, greatest) whole beats, with "
+                f"3 <= least < greatest; got {boxes!r}."
+            )
+
+        def measure(x: Any) -> float | None:
+            if len(x) < _FEWEST_BOXES * boxes[1]:
+                return None
+            return detrended_fluctuation(x, np.arange(boxes[0], boxes[1] + 1.0))
+
+        return self._group((name,), measure)
+
+    def _groups(self, source: Source) -> list[Group]:
+        embedder = self._embedder(source)
+
+        def correlation(row: Row) -> Any:
+            embedded = row.shared(embedder)
+            return embedded and correlation_dimension(*embedded, int(self.theiler))
+
+        exponents = (
+            self._exponent("dfa_alpha1", self.short),
+            self._exponent("dfa_alpha2", self.long),
+        )
+        return [
+            self._group(("dfa",), overall_fluctuation),
+            *(exponents if source.signal is None else ()),
+            Group(("correlation_dimension",), correlation, quadratic=True),
+            self._group(("higuchi_dimension",), lambda x: higuchi_dimension(x, int(self.k_max))),
+        ]

@@ -1,0 +1,104 @@
+"""The fear recognition system of Miranda et al. (2021), doi:10.3390/s21051587."""
+
+from typing import Any
+
+from sklearn.impute import SimpleImputer
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
+
+from .._frame.columns import IfPresent
+from ..features import Cached, FearFeatures
+from ..features._fear import MEDIAN_WINDOW_S
+from ..preprocessing import BeatDetector, EDADecomposer, FIRFilter, GainControl, SubjectScaler
+from ..windowing import Trimmer
+
+
+def fear_preprocessing(trim: float = 30) -> Pipeline:
+    """Return the steps of the fear system that take whole trials, one row each.
+
+    The ECG gets a FIR high-pass (0.5 Hz) and low-pass (40 Hz), gain control and beat detection.
+    EDA and temperature get a FIR low-pass (1.5 and 0.4 Hz), and EDA is split by an 8 s moving
+    median. The paper names these steps, but not their settings. A kind that X lacks is skipped.
+
+    Cut the result with ``make_windows(X, y, length=20, step=10)`` for `fear_pipeline`.
+
+    Parameters
+    ----------
+    trim : float, default=30
+        Seconds dropped at each end of a trial, after filtering. In the paper's data they are
+        the rest before and after a stimulus; pass 0 if your trials have none.
+    """
+    ecg, eda, temp = map(IfPresent, ("ecg", "eda", "temp"))
+    return Pipeline(
+        [
+            ("ecg_filter", FIRFilter(highpass=0.5, lowpass=40, columns=ecg)),
+            ("ecg_gain", GainControl(columns=ecg)),
+            ("beats", BeatDetector(columns=ecg)),
+            ("eda_filter", FIRFilter(lowpass=1.5, columns=eda)),
+            ("eda_split", EDADecomposer("median", window=MEDIAN_WINDOW_S, columns=eda)),
+            ("temp_filter", FIRFilter(lowpass=0.4, columns=temp)),
+            ("trim", Trimmer(trim, trim)),
+        ]
+    )
+
+
+def fear_pipeline(
+    classifier: str = "ensemble",
+    *,
+    per_subject: bool = True,
+    sampler: Any = None,
+    random_state: Any = 0,
+) -> Pipeline:
+    """Return a Pipeline that takes 20 s windows after `fear_preprocessing`, and answers for each.
+
+    It computes `FearFeatures` once per window, scales and imputes them, and classifies. It is an
+    imbalanced-learn Pipeline, so a sampler in it sees training rows only.
+
+    Parameters
+    ----------
+    classifier : {"svm", "knn", "ensemble"}, default="ensemble"
+        A class-balanced RBF support vector machine, five nearest neighbours, or RUSBoost over
+        shallow trees. `skaffect.model_selection.TPESearchCV` has a ready space for each.
+    per_subject : bool, default=True
+        The paper's subject-independent model: z-score each person's features over their own
+        windows, without labels. A new person's windows must then come together, or be given
+        once to `SubjectScaler.calibrate`. Pass False for its subject-dependent model.
+    sampler : imbalanced-learn sampler, optional
+        Such as ``SMOTE()``; it comes last before the classifier.
+    random_state : int, RandomState or None, default=0
+        For the ensemble.
+
+    Examples
+    --------
+    >>> from skaffect.recipes import fear_pipeline
+    >>> list(fear_pipeline("svm").named_steps)
+    ['features', 'per_subject', 'impute', 'scale', 'classify']
+    """
+    from imblearn.ensemble import RUSBoostClassifier
+    from imblearn.pipeline import Pipeline as SamplingPipeline
+
+    classifiers = {
+        "svm": SVC(class_weight="balanced"),
+        "knn": KNeighborsClassifier(),
+        "ensemble": RUSBoostClassifier(
+            DecisionTreeClassifier(max_depth=3), learning_rate=0.1, random_state=random_state
+        ),
+    }
+    if not isinstance(classifier, str) or classifier not in classifiers:
+        raise ValueError(
+            f"Expected a classifier among {list(classifiers)}, got {classifier!r}. For your own, "
+            "call set_params(classify=...) on the Pipeline."
+        )
+    return SamplingPipeline(
+        [
+            ("features", Cached(FearFeatures())),
+            *([("per_subject", SubjectScaler())] if per_subject else []),
+            ("impute", SimpleImputer(keep_empty_features=True)),
+            ("scale", StandardScaler()),
+            *([] if sampler is None else [("sample", sampler)]),
+            ("classify", classifiers[classifier]),
+        ]
+    )

@@ -1,0 +1,63 @@
+"""Dropping the ends of recordings."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from .._frame.base import NOT_NEGATIVE, FrameStep
+from .._frame.columns import is_timed
+from .._frame.index import has_level, level
+from ._grid import Pieces, row_durations, take_pieces, timed_columns
+
+
+class Trimmer(FrameStep):
+    """Drop seconds from the start and the end of each row, without copying samples.
+
+    The index gains ``start``, so that windows and labels keep the recording's clock. A row that
+    is too short becomes empty.
+
+    Parameters
+    ----------
+    start, end : float, default=0
+        Seconds to drop. The end is that of the row's shortest column.
+    rate : float, optional
+        Samples per second, for plain arrays only. The result is a frame all the same.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skaffect import signal_frame
+    >>> from skaffect.windowing import Trimmer
+    >>> Trimmer(30, 30).fit_transform(signal_frame({"eda": np.ones(480)}, 4, subject="ann"))
+                                            eda
+    subject recording start
+    ann     0         30.0   <eda 60 s at 4 Hz>
+    """
+
+    _parameter_constraints: ClassVar = {
+        **FrameStep._parameter_constraints,
+        "start": [NOT_NEGATIVE],
+        "end": [NOT_NEGATIVE],
+    }
+    _wanted = "a signal or beats column"
+
+    def __init__(self, start: float = 0, end: float = 0, *, rate: float | None = None) -> None:
+        self.start = start
+        self.end = end
+        self.rate = rate
+
+    def _accepts(self, dtype: Any) -> bool:
+        return is_timed(dtype)
+
+    def _why_not_cacheable(self) -> str:
+        return "changes the index"
+
+    def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
+        shortest, longest = row_durations(timed_columns(frame))
+        kept = np.maximum((shortest if self.end else longest) - self.start - self.end, 0)
+        pieces = Pieces(np.arange(len(frame)), np.full(len(frame), float(self.start)), kept)
+        trimmed = take_pieces(frame, pieces)
+        if has_level(frame, "row"):
+            return trimmed.set_index(pd.Index(level(frame, "row"), name="row"), append=True)
+        return trimmed
