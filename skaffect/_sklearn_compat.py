@@ -1,5 +1,18 @@
 """The only place that imports scikit-learn's private API."""
 
+from sklearn.metrics._scorer import _BaseScorer as BaseScorer
+from sklearn.model_selection._search import BaseSearchCV
+from sklearn.model_selection._search import _yield_masked_array_for_each_param as parameter_columns
+from sklearn.model_selection._validation import _fit_and_score as fit_and_score
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions, validate_params
 
-__all__ = ["HasMethods", "Interval", "StrOptions", "validate_params"]
+__all__ = [
+    "BaseScorer",
+    "BaseSearchCV",
+    "HasMethods",
+    "Interval",
+    "StrOptions",
+    "fit_and_score",
+    "parameter_columns",
+    "validate_params",
+]
