@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression, Ridge
 
 import skaffect
+from skaffect.features import StatisticalFeatures
 
 REQUIRED = {
     "Butterworth": {"lowpass": 1.5},
@@ -14,8 +15,16 @@ REQUIRED = {
     "Resampler": {"target": 50},
     "Windower": {"length": 30},
     "BandPower": {"bands": {"slow": (0.5, 2)}},
+    "Cached": {"step": StatisticalFeatures(rate=4)},
     "WindowClassifier": {"estimator": LogisticRegression()},
     "WindowRegressor": {"estimator": Ridge()},
+    "TPESearchCV": {
+        "estimator": LogisticRegression(),
+        "space": {"C": [0.1, 1.0]},
+        "n_trials": 2,
+        "cv": 2,
+        "error_score": "raise",
+    },
 }
 
 

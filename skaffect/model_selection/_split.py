@@ -4,21 +4,10 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 import numpy as np
-import pandas as pd
 from sklearn.model_selection import BaseCrossValidator, GroupKFold, KFold, StratifiedGroupKFold
 
 from .._dsp.jit import Array
-from .._frame.index import subjects
-
-
-def _group_codes(X: Any, groups: Any) -> Array:
-    """Return each row's group as an integer, in the sorted order of the names."""
-    codes, _ = pd.factorize(subjects(X) if groups is None else np.asarray(groups), sort=True)
-    if (codes < 0).any():
-        raise ValueError(f"Expected a group for every row, but {(codes < 0).sum()} have none.")
-    if X is not None and len(codes) != np.shape(X)[0]:
-        raise ValueError(f"Expected one group per row, {np.shape(X)[0]}; got {len(codes)}.")
-    return codes
+from ._folds import group_codes
 
 
 class _SubjectSplitter(BaseCrossValidator):
@@ -33,7 +22,7 @@ class _SubjectSplitter(BaseCrossValidator):
 
         Subjects are `groups` where given, and otherwise read from the index of `X`.
         """
-        codes = _group_codes(X, groups)
+        codes = group_codes(X, groups)
         found, needed = len(np.unique(codes)), getattr(self, "n_splits", 2)
         if found < needed:
             raise ValueError(
@@ -63,7 +52,7 @@ class LeaveOneSubjectOut(_SubjectSplitter):
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         """Return the number of subjects."""
-        return len(np.unique(_group_codes(X, groups)))
+        return len(np.unique(group_codes(X, groups)))
 
 
 class SubjectKFold(_SubjectSplitter):
