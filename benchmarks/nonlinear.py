@@ -2,11 +2,14 @@
 
 import sys
 import warnings
+from functools import partial
 
 import antropy
 import neurokit2 as nk
 import nolds
 import numpy as np
+import pandas as pd
+import tsfresh
 
 from skaffect import signal_frame
 from skaffect.features import (
@@ -14,6 +17,7 @@ from skaffect.features import (
     FractalFeatures,
     NoldsFeatures,
     RecurrenceFeatures,
+    TsfreshFeatures,
     false_neighbours,
     mutual_information,
 )
@@ -72,6 +76,31 @@ def cases(windows):
     ours = step(EntropyFeatures("spectral_entropy"))
     yield "spectral entropy", 2, ours, lambda x: antropy.spectral_entropy(x, 1), True, False
     yield "Higuchi", 2, step(FractalFeatures("higuchi_dimension")), antropy.higuchi_fd, True, False
+    if len(windows[0]) > 1000:  # nolds takes a minute a window
+        return
+    ours = step(NoldsFeatures("lyapunov"))
+    yield "largest Lyapunov", 2, ours, lambda x: nolds.lyap_r(x, fit="poly"), True, True
+    ours = step(NoldsFeatures([f"lyapunov_{k}" for k in range(1, 5)]))
+    yield "Lyapunov spectrum", 2, ours, nolds.lyap_e, False, False
+    ours = step(NoldsFeatures("hurst"))
+    yield "Hurst", 2, ours, lambda x: nolds.hurst_rs(x, fit="poly"), False, False
+
+
+def compare_tsfresh(length):
+    windows = real_windows("ecg", length, WINDOWS[length])
+    X = signal_frame({"x": windows}, 1)
+    long = pd.DataFrame({"id": np.repeat(range(len(X)), length), "x": np.concatenate(windows)})
+    for preset in "minimal", "efficient", "comprehensive":
+        settings = getattr(tsfresh.feature_extraction, f"{preset.capitalize()}FCParameters")()
+        options = {"column_id": "id", "n_jobs": 0, "disable_progressbar": True}
+        ours = best_seconds(partial(TsfreshFeatures(preset).fit_transform, X), 1)
+        peer = best_seconds(partial(tsfresh.extract_features, long, settings, **options), 1)
+        report(f"tsfresh {preset}, ecg {length:,}", 2, 1000 * ours / len(X), 1000 * peer / len(X))
+
+
+def report(label, target, our_ms, peer_ms):
+    figure = f"{peer_ms / our_ms:.1f}x ({our_ms:.3g} ms against {peer_ms:.3g} ms)"
+    verdict(f"{label}, {target}x", figure, peer_ms >= target * our_ms)
 
 
 def compare(kind, length, wanted):
@@ -85,20 +114,20 @@ def compare(kind, length, wanted):
     for name, target, ours, peer, agree, is_matrix in cases(windows) if windows else ():
         if wanted and not any(word in name for word in wanted):
             continue
-        our_ms = 1000 * best_seconds(lambda: ours(X), 3) / len(X)  # noqa: B023
+        our_ms = 1000 * best_seconds(partial(ours, X), 3) / len(X)
         label = f"{name}, {kind} {length:,}"
         if is_matrix and length > LONGEST_MATRIX:
             print(f"        {label}: {our_ms:.3g} ms; the peer runs out of memory")
             continue
         expected = []
-        peer(windows[0]) if length < LONGEST_MATRIX else None
-        run = lambda: expected.append([peer(x) for x in windows])  # noqa: B023, E731
-        peer_ms = 1000 * min(seconds(run) for _ in range(2)) / len(windows)
+        timings = [seconds(partial(expected.extend, map(peer, windows))) for _ in range(3)]
+        peer_ms = 1000 * min(timings) / len(windows)
         if agree:
             found = ours(X[: len(windows)])
-            np.testing.assert_allclose(found, np.reshape(expected[0], found.shape), rtol=1e-3)
-        figure = f"{peer_ms / our_ms:.1f}x ({our_ms:.3g} ms against {peer_ms:.3g} ms)"
-        verdict(f"{label}, {target}x", figure, peer_ms >= target * our_ms)
+            np.testing.assert_allclose(
+                found, np.reshape(expected[: len(found)], found.shape), rtol=1e-3
+            )
+        report(label, target, our_ms, peer_ms)
 
 
 if __name__ == "__main__":
@@ -106,3 +135,5 @@ if __name__ == "__main__":
     for length in WINDOWS:
         for kind in SOURCES:
             compare(kind, length, sys.argv[1:])
+        if length < LONGEST_MATRIX and "tsfresh" in (sys.argv[1:] or ["tsfresh"]):
+            compare_tsfresh(length)

@@ -29,9 +29,9 @@ def _radix_order(x: Array) -> tuple[Array, Array]:
     for i in range(x.size):
         place = fine[keys[i] & mask]
         fine[keys[i] & mask], halfway[place] = place + 1, i
-    for i in halfway:
-        place = coarse[keys[i] >> shift]
-        coarse[keys[i] >> shift], order[place] = place + 1, i
+    for j in halfway:
+        place = coarse[keys[j] >> shift]
+        coarse[keys[j] >> shift], order[place] = place + 1, j
     return keys, order
 
 

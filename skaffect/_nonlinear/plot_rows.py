@@ -26,6 +26,7 @@ NORMS = ("euclidean", "manhattan", "supremum")
 EUCLIDEAN, MANHATTAN = 0, 1
 WORD = 64
 NONE, ONE, ALL = np.uint64(0), np.uint64(1), ~np.uint64(0)
+as_index: Any = np.intp  # in a kernel, int() keeps a word unsigned, and sums with it become floats
 _BOXES = 16  # tested at once
 
 
@@ -96,9 +97,9 @@ def fill_row(space: Space, i: int, first: int, limit: float, row: Array) -> None
         store(row, start, where(farthest < limit, ALL, NONE))
         unsettled = as_word(nearest < limit) & ~as_word(farthest < limit)
         while unsettled:
-            word = np.uint64(start) + lowest_one(unsettled)
+            word = start + as_index(lowest_one(unsettled))
             unsettled &= unsettled - ONE
-            row[word] = as_word(word_distances(x, i, np.intp(word), dimension, delay, norm) < limit)
+            row[word] = as_word(word_distances(x, i, word, dimension, delay, norm) < limit)
     row[first >> 6] &= ALL << np.uint64(first & 63)
     row[n >> 6] &= ~(ALL << np.uint64(n & 63))
 

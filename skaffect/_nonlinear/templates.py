@@ -30,8 +30,8 @@ def _ranges(x: Array, radius: float) -> tuple[Array, Array, Array]:
         beyond = np.uint64(values[end] - values[k] > radius)
         k, end = k + beyond, end + one - beyond
     ends[k] = n
-    for end in ends:
-        passed[end] += 1
+    for stop in ends:
+        passed[stop] += 1
     rank, last = np.empty(n, np.uint32), np.zeros(n + one, np.uint32)
     first = np.zeros(n + one, np.uint32)
     start = 0
@@ -65,14 +65,14 @@ def _fill_table(rank: Array, column: int, order: int, below: Array, table: Array
 
 
 @kernel
-def _matches(x: Array, order: int, radius: float, each: bool) -> tuple[Array, Array]:
+def count_matches(x: Array, order: int, radius: float, each: np.bool_) -> tuple[Array, Array]:
     """Count the matches of stretches of `order` samples, and of one more, with themselves too.
 
     If `each`, counts are per stretch. Otherwise they are totals, which leave out the last of the
-    shorter stretches and take half the work.
+    shorter stretches and take half the work. Numba would compile for each Python bool apart.
     """
     rank, first, last = _ranges(x, radius)
-    stride, n = 64 - order, x.size + each  # the sample after the last matches nothing
+    stride, n = 64 - order, x.size + int(each)  # the sample after the last matches nothing
     below, table = np.empty(x.size + 1, np.uint16), np.empty((64 * _WORDS + 1, _WORDS), np.uint64)
     present, runs = np.empty(_WORDS, np.uint64), np.empty((order, _WORDS), np.uint64)
     shorter, longer = np.zeros(n if each else 1, np.uint64), np.zeros(n if each else 1, np.uint64)
@@ -112,7 +112,7 @@ def multiscale_entropy(x: Array, order: int, tolerance: float, scales: int) -> A
         coarse = x.copy() if scale == 1 else block_means(x, scale)
         if coarse.size < max(FEWEST_VALUES, order + 2):
             break
-        shorter, longer = _matches(coarse, order, radius, scale < 0)
+        shorter, longer = count_matches(coarse, order, radius, np.bool_(False))
         own = coarse.size - order
         if longer[0] > own:
             entropies[scale - 1] = np.log((shorter[0] - own) / (longer[0] - own))
@@ -125,7 +125,7 @@ def approximate_entropy(x: Array, order: int, tolerance: float) -> float:
     n = x.size - order
     if n < 2:
         return np.nan
-    shorter, longer = _matches(x.copy(), order, tolerance * moments(x)[1], n > 0)
+    shorter, longer = count_matches(x.copy(), order, tolerance * moments(x)[1], np.bool_(True))
     of_shorter, of_longer = np.log(shorter[x.size]), 0.0
     for i in range(order, x.size):
         of_shorter += np.log(shorter[i])

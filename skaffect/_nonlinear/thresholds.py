@@ -12,6 +12,7 @@ from .plot_rows import (
     WORD,
     Space,
     add_step,
+    as_index,
     fill_row,
     new_row,
     word_distances,
@@ -49,8 +50,8 @@ def _distances_from(space: Space, i: int) -> Array:
 def diameter(space: Space) -> float:
     """Return the greatest distance between two states."""
     x, n, dimension, delay, norm = space[:5]
-    one_end = _distances_from(space, np.argmax(_distances_from(space, n // 2)))
-    other_end = _distances_from(space, np.argmax(one_end))
+    one_end = _distances_from(space, int(np.argmax(_distances_from(space, n // 2))))
+    other_end = _distances_from(space, int(np.argmax(one_end)))
     longest = extremes(other_end)[1]
     # Only states that are far from a central one can be farther apart than those two.
     centre = 0
@@ -95,9 +96,9 @@ def _survey(space: Space, first: int, low: float, high: float) -> tuple[int, int
         fill_row(space, i, i + first, low, under_low)
         fill_row(space, i, i + first, high, under_high)
         for word in range((i + first) >> 6, (n >> 6) + 1):
-            below += np.intp(count_ones(under_low[word]))
+            below += as_index(count_ones(under_low[word]))
             bits = under_high[word] & ~under_low[word]
-            seen, between = between, between + np.intp(count_ones(bits))
+            seen, between = between, between + as_index(count_ones(bits))
             if kept * stride < between:
                 store(distances, 0, word_distances(x, i, word, dimension, delay, norm))
             while kept * stride < between:

@@ -14,7 +14,7 @@ from ._quality import SignalQuality
 from ._recurrence import RecurrenceFeatures, recurrence_plot
 from ._respiration import RespirationFeatures
 from ._statistical import StatisticalFeatures
-from ._tsfresh import TsfreshFeatures
+from ._tsfresh.step import TsfreshFeatures
 
 __all__ = [
     "BandPower",

@@ -68,10 +68,11 @@ def _skin_powers(edges: Array, row: Row) -> Any:
     if not parts:
         phasic = x - tonic_part(x, rate, "median", MEDIAN_WINDOW_S)
         parts = (x - phasic, rate), (phasic, rate)
-    if not all(covered(*part, MIN_COVERAGE) for part in parts):
+    if not all(covered(part, hz, MIN_COVERAGE) for part, hz in parts):
         return None
     tonic, phasic = (
-        band_powers(*welch(*part, _SEGMENT_S), edges)[0][band] for band, part in enumerate(parts)
+        band_powers(*welch(part, hz, _SEGMENT_S), edges)[0][band]
+        for band, (part, hz) in enumerate(parts)
     )
     return tonic, phasic, tonic / (tonic + phasic)
 

@@ -135,8 +135,10 @@ class FractalFeatures(EmbeddingStep):
         embedder = self._embedder(source)
 
         def correlation(row: Row) -> Any:
-            embedded = row.shared(embedder)
-            return embedded and correlation_dimension(*embedded, int(self.theiler))
+            if (embedded := row.shared(embedder)) is None:
+                return None
+            x, dimension, delay = embedded
+            return correlation_dimension(x, dimension, delay, int(self.theiler))
 
         exponents = (
             self._exponent("dfa_alpha1", self.short),

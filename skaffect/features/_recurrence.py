@@ -161,8 +161,10 @@ class RecurrenceFeatures(EmbeddingStep):
         settings = NORMS.index(self.norm), *_rule(self.threshold, self.fraction), int(self.theiler)
 
         def measures(row: Row) -> Any:
-            embedded = row.shared(embedder)
-            return embedded and recurrence_measures(*embedded, *settings, shortest)
+            if (embedded := row.shared(embedder)) is None:
+                return None
+            x, dimension, delay = embedded
+            return recurrence_measures(x, dimension, delay, *settings, shortest)
 
         def estimate(name: str, place: int) -> Group:
             return Group(

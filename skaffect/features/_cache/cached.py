@@ -92,7 +92,7 @@ class Cached(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
         self.step_ = fit_idly(self.step, X)
         frame, _ = self._as_frame(X)
         self._dtypes = frame_dtypes(frame)
-        self.n_features_in_ = np.shape(X)[1] if hasattr(X, "shape") else len(X[0])
+        self.n_features_in_ = getattr(self.step_, "n_features_in_", frame.shape[1])
         key = settings_key(self.step_, self._dtypes)
         layout = _layouts.get(key) or find_layout(self.step_, frame)
         if len(frame) > 1 and len(_layouts) < _MOST_LAYOUTS:

@@ -1,0 +1,1 @@
+"""`TsfreshFeatures` and its parts."""

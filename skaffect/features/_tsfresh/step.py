@@ -1,0 +1,228 @@
+"""The features of tsfresh, and its selection of the relevant ones."""
+
+import warnings
+from collections.abc import Callable, Mapping
+from numbers import Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import Tags
+
+from ..._frame.index import has_level
+from ..._sklearn_compat import Interval, StrOptions
+from .._base import MIN_COVERAGE, Group
+from .._series import SeriesStep
+from .._sources import Source
+from .calculators import PRESETS, Calculator, quiet, read_preset, read_settings, tsfresh_module
+
+
+class TsfreshFeatures(SeriesStep):
+    """The features of tsfresh, optionally only those that ``fit`` finds relevant to the labels.
+
+    Values are those of ``tsfresh.extract_features`` on a row's samples with the gaps cut out, or
+    on its normal intervals in ms; its ``ecg__c3__lag_1`` is ``ecg_c3__lag_1`` here. A flat row,
+    or one of under 10 values, is all NaN. So is a feature that fails or is infinite, or for
+    which tsfresh puts 0 because the row is too short. Needs ``pip install "skaffect[series]"``.
+
+    Calculators that need a time index (``linear_trend_timewise``) are left out. The presets also
+    leave out ``matrix_profile``, whose package is optional.
+
+    Parameters
+    ----------
+    settings : {"minimal", "efficient", "comprehensive"} or dict, default="efficient"
+        A preset of 10, 777 or 783 features per column, or what tsfresh takes as
+        ``default_fc_parameters``: calculators, each with a list of its parameters or None.
+    features : list of str, optional
+        Compute only these, among those of `settings`.
+    select : bool, default=False
+        Whether to keep only the features that tsfresh's tests find relevant to ``y``, for any
+        one class. The tests skip rows without a label or without features, and take the median
+        for other NaN. If none is relevant, the one with the least p-value is kept, with a warning.
+    fdr_level : float, default=0.05
+        The expected share of irrelevant features among those kept (Benjamini-Yekutieli). It
+        assumes independent rows, so windows of one recording let more through.
+    task : {"auto", "classification", "regression"}, default="auto"
+        Which tests to select by. "auto" takes floats for regression, and all else for classes.
+    min_coverage : float, default=0.75
+        The share of a row that samples or normal intervals must fill, or its features are NaN.
+    max_length : int, default=20_000
+        Longer rows are refused if ``sample_entropy``, ``approximate_entropy`` or
+        ``matrix_profile`` is asked for, as these compare all pairs of samples.
+    columns : str or list of str, optional
+        Names or kinds of the columns to read; by default every signal and beats column.
+    remainder : {"drop", "passthrough"}, default="drop"
+        What becomes of the other columns.
+    rate : float, optional
+        Samples per second, for plain arrays only.
+    n_jobs : int, optional
+        Threads that share the rows. Most calculators hold the GIL, and gain little.
+
+    Attributes
+    ----------
+    relevance_ : DataFrame or None
+        With `select`, each candidate's ``p_value`` and whether it is ``relevant``.
+
+    Examples
+    --------
+    >>> from skaffect import signal_frame
+    >>> from skaffect.features import TsfreshFeatures
+    >>> X = signal_frame({"eda": [[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10]]}, rates=4)
+    >>> step = TsfreshFeatures({"mean": None, "quantile": [{"q": 0.9}]})
+    >>> step.fit_transform(X).iloc[0].to_dict()
+    {'eda_mean': 5.0, 'eda_quantile__q_0.9': 9.0}
+    """
+
+    relevance_: Any
+
+    _parameter_constraints: ClassVar = {
+        **SeriesStep._parameter_constraints,
+        "settings": [StrOptions(set(PRESETS)), Mapping],
+        "select": ["boolean"],
+        "fdr_level": [Interval(Real, 0, 1, closed="right")],
+        "task": [StrOptions({"auto", "classification", "regression"})],
+    }
+
+    def __init__(
+        self,
+        settings: Any = "efficient",
+        *,
+        features: Any = None,
+        select: bool = False,
+        fdr_level: float = 0.05,
+        task: str = "auto",
+        min_coverage: float = MIN_COVERAGE,
+        max_length: int = 20_000,
+        columns: Any = None,
+        remainder: str = "drop",
+        rate: float | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.settings = settings
+        self.features = features
+        self.select = select
+        self.fdr_level = fdr_level
+        self.task = task
+        self.min_coverage = min_coverage
+        self.max_length = max_length
+        self.columns = columns
+        self.remainder = remainder
+        self.rate = rate
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Check the settings; with `select`, learn the relevant features from one label a row."""
+        if not self.select:
+            return super().fit(X, y)
+        self.fit_transform(X, y)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """Fit the step to `X` and apply it, computing each feature once."""
+        result = super().fit_transform(X, y)
+        if not self.select:
+            return result
+        names, plain = self._feature_names, isinstance(result, np.ndarray)
+        table = pd.DataFrame(result if plain else result[names].to_numpy(), columns=names)
+        self.relevance_ = self._relevance(table, *self._labels(y, len(table)))
+        kept = self.relevance_["relevant"].to_numpy(copy=True)
+        if not kept.any():
+            best = self.relevance_["p_value"].fillna(np.inf).argmin()
+            kept[best] = True
+            warnings.warn(
+                f"TsfreshFeatures found no relevant feature at fdr_level={self.fdr_level:g}, and "
+                f"keeps only {names[best]!r}. Raise fdr_level, add rows, or set select=False.",
+                stacklevel=2,
+            )
+        self._feature_names = table.columns[kept].tolist()
+        return result[:, kept] if plain else result[self._names_out()]
+
+    def _fit(self, frame: pd.DataFrame, y: Any) -> None:
+        if self.select:
+            self._labels(y, len(frame), has_level(frame, "row"))  # before the long computation
+        self.relevance_ = None
+        with quiet():
+            read: Any = read_preset if isinstance(self.settings, str) else read_settings
+            self._calculators: tuple[Calculator, ...] = read(self.settings)
+        if not self._calculators:
+            raise ValueError(
+                "TsfreshFeatures expected settings with a calculator that needs no time index; "
+                f"got {list(self.settings)}. Add one, or name a preset: {PRESETS}."
+            )
+        super()._fit(frame, y)
+
+    def _labels(self, y: Any, n_rows: int, windowed: bool = False) -> tuple[pd.Series, str]:
+        """Return the labels that are present, as numbers indexed by position, and the task."""
+        if y is None:
+            raise ValueError(
+                "TsfreshFeatures(select=True) requires y to be passed, but the target y is None. "
+                "Call fit(X, y), or set select=False."
+            )
+        values = np.asarray(y, object)
+        if values.shape not in ((n_rows,), (n_rows, 1)):
+            cause = "Windower makes more rows than labels: use" if windowed else "For windows, use"
+            raise ValueError(
+                f"TsfreshFeatures(select=True) expected one label for each of {n_rows} rows; got y "
+                f"of shape {values.shape}. {cause} make_windows before the Pipeline, or set "
+                "select=False and put a selector inside WindowClassifier."
+            )
+        labels = pd.Series(values.ravel()).dropna().infer_objects()
+        task = self.task
+        if task == "auto":
+            task = "regression" if labels.dtype.kind == "f" else "classification"
+        if task == "classification":
+            return pd.Series(labels.factorize()[0], labels.index), task
+        if labels.dtype.kind not in "biuf":
+            raise ValueError(
+                f"TsfreshFeatures expected numbers in y for regression; got {values.flat[0]!r}. "
+                "Set task='classification'."
+            )
+        return labels.astype(float), task
+
+    def _relevance(self, table: pd.DataFrame, labels: pd.Series, task: str) -> pd.DataFrame:
+        known = table.loc[labels.index].dropna(how="all")
+        labels = labels.loc[known.index]
+        if labels.nunique() < 2:
+            raise ValueError(
+                "TsfreshFeatures(select=True) expected two or more classes or values among the "
+                f"rows that have features; got {labels.nunique()} class in {len(known)} sample(s). "
+                "Check y and the rows' lengths, or set select=False."
+            )
+        with quiet():
+            found = tsfresh_module("tsfresh.feature_selection.relevance").calculate_relevance_table(
+                known.fillna(known.median().fillna(0)),
+                labels,
+                ml_task=task,
+                fdr_level=self.fdr_level,
+                n_jobs=0,
+            )
+        return found.loc[table.columns, ["p_value", "relevant"]].astype({"relevant": bool})
+
+    def _groups_of(self, wanted: Callable[[str], bool]) -> list[Group]:
+        groups = []
+        for calculator in self._calculators:
+            if features := [f for f in calculator.features if wanted(f.name)]:
+                names = tuple(feature.name for feature in features)
+                groups.append(
+                    self._group(names, calculator.measure(features), calculator.quadratic)
+                )
+        return groups
+
+    def _groups(self, source: Source) -> list[Group]:
+        return self._groups_of(lambda name: True)
+
+    def _chosen_groups(self, source: Source) -> list[Group]:
+        chosen = set(self._feature_names)
+        return self._groups_of(lambda name: f"{source.prefix}_{name}" in chosen)
+
+    def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
+        with quiet():  # once, around all the threads
+            return super()._transform(frame)
+
+    def _why_not_cacheable(self) -> str | None:
+        return "learns which features are relevant" if self.select else None
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = bool(self.select)
+        return tags
