@@ -1,6 +1,9 @@
 """The peers' calls for each nonlinear measure."""
 
+from contextlib import suppress
+
 import antropy
+import neurokit2 as nk
 import numpy as np
 from pyunicorn.timeseries import RecurrencePlot
 
@@ -25,6 +28,12 @@ def pyunicorn_measures(x, names=tuple(_PYUNICORN), **settings):
     """Return pyunicorn's measures under our names."""
     plot = RecurrencePlot(x, silence_level=2, **settings)
     return {name: float(getattr(plot, _PYUNICORN[name])()) for name in names}
+
+
+def neurokit_dimension(x, delay, max_dimension):
+    """Run NeuroKit2's false neighbours. Where it finds none it raises, after all the work."""
+    with suppress(ValueError):
+        nk.complexity_dimension(x, delay, max_dimension, method="fnn")
 
 
 def multiscale_entropy(x, scales=5):

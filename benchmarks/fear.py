@@ -26,7 +26,12 @@ from skaffect.recipes import fear_pipeline, fear_preprocessing
 from skaffect.windowing import make_windows
 
 from ._nonlinear_data import recordings
-from ._nonlinear_peers import PAPER_MEASURES, multiscale_entropy, pyunicorn_measures
+from ._nonlinear_peers import (
+    PAPER_MEASURES,
+    multiscale_entropy,
+    neurokit_dimension,
+    pyunicorn_measures,
+)
 from ._timing import best_seconds, seconds, verdict
 
 
@@ -51,7 +56,7 @@ def paper_shaped(rate, length=20, n_subjects=12, per_subject=100):
 def _peer_nonlinear(x, dimension, delay, threshold):
     """The peers do their own searches, but then get our embedding, so that the work is equal."""
     nk.complexity_delay(x, 50)
-    nk.complexity_dimension(x, delay, min(dimension + 1, 8), method="fnn")
+    neurokit_dimension(x, delay, min(dimension + 1, 8))
     settings = {"dim": dimension, "tau": delay, "metric": "euclidean", "threshold": threshold}
     measures = pyunicorn_measures(x, PAPER_MEASURES, **settings)
     correlation = nk.fractal_correlation(x, delay, dimension, radius="nolds")[0]

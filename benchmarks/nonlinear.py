@@ -23,7 +23,12 @@ from skaffect.features import (
 )
 
 from ._nonlinear_data import SOURCES, real_windows
-from ._nonlinear_peers import PAPER_MEASURES, multiscale_entropy, pyunicorn_measures
+from ._nonlinear_peers import (
+    PAPER_MEASURES,
+    multiscale_entropy,
+    neurokit_dimension,
+    pyunicorn_measures,
+)
 from ._timing import best_seconds, seconds, verdict
 
 WINDOWS = {1000: 24, 5120: 8, 50_000: 2}
@@ -62,7 +67,7 @@ def cases(windows):
     peer = lambda x: nk.fractal_correlation(x, radius="nolds")[0]  # noqa: E731
     yield "correlation dimension", 50, ours, peer, True, True
     ours = each(lambda x: false_neighbours(x, 8, 8, theiler=11))
-    peer = lambda x: nk.complexity_dimension(x, 8, 8, method="fnn")  # noqa: E731
+    peer = partial(neurokit_dimension, delay=8, max_dimension=8)
     yield "false neighbours", 10, ours, peer, False, False
     ours = each(mutual_information)
     yield "mutual information", 10, ours, lambda x: nk.complexity_delay(x, 50), False, False

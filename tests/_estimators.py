@@ -15,6 +15,8 @@ REQUIRED = {
     "Resampler": {"target": 50},
     "Windower": {"length": 30},
     "BandPower": {"bands": {"slow": (0.5, 2)}},
+    "TsfreshFeatures": {"settings": "minimal"},
+    "NoldsFeatures": {"features": ["lyapunov", "hurst"]},
     "Cached": {"step": StatisticalFeatures(rate=4)},
     "WindowClassifier": {"estimator": LogisticRegression()},
     "WindowRegressor": {"estimator": Ridge()},
