@@ -17,7 +17,7 @@ REQUIRED = {
     "BandPower": {"bands": {"slow": (0.5, 2)}},
     "TsfreshFeatures": {"settings": "minimal"},
     "NoldsFeatures": {"features": ["lyapunov", "hurst"]},
-    "Cached": {"step": StatisticalFeatures(rate=4)},
+    "Cached": {"step": StatisticalFeatures()},
     "WindowClassifier": {"estimator": LogisticRegression()},
     "WindowRegressor": {"estimator": Ridge()},
     "TPESearchCV": {

@@ -12,7 +12,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from sklearn.utils.validation import validate_data
 
 from skaffect import from_array
-from skaffect.features import PhysioFeatures
+from skaffect.features import Cached, FearFeatures, PhysioFeatures, StatisticalFeatures
 from skaffect.preprocessing import SubjectScaler
 from skaffect.windowing import WindowPooling
 
@@ -34,6 +34,7 @@ RETURNS_SIGNALS = dict.fromkeys(COMPARE_OUTPUTS, "it returns signal cells, which
 EXPECTED_FAILURES = {
     "BeatDetector": RETURNS_SIGNALS,
     "EDADecomposer": RETURNS_SIGNALS,
+    "Trimmer": RETURNS_SIGNALS,
     "Windower": RETURNS_SIGNALS,
     "FramedSubjectScaler": {"check_fit2d_1sample": "one row of a subject is refused as too few"},
 }
@@ -45,7 +46,7 @@ class Framed:
     def _as_frame(self, X, reset):
         X = validate_data(self, X, reset=reset, dtype=float, ensure_all_finite=False)
         frame = from_array(X, 4, "temp", subject="one")
-        if not isinstance(self, PhysioFeatures):
+        if not isinstance(self, PhysioFeatures | FearFeatures):
             frame = pd.DataFrame(X, frame.index)
         return frame, frame.dtypes.to_dict(), 2
 
@@ -54,6 +55,10 @@ class Framed:
 
 
 class FramedPhysioFeatures(Framed, PhysioFeatures):
+    pass
+
+
+class FramedFearFeatures(Framed, FearFeatures):
     pass
 
 
@@ -70,6 +75,8 @@ def checkable(cls):
     for framed in Framed.__subclasses__():
         if issubclass(framed, cls):
             return framed()
+    if cls is Cached:
+        return Cached(checkable(StatisticalFeatures))
     if "rate" not in inspect.signature(cls).parameters:
         return instance(cls)
     needs_speed = cls.__name__ in ("BeatDetector", "HRVFeatures")

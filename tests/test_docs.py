@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from skaffect import features
 from skaffect.datasets import make_affect_study
-from skaffect.features import PhysioFeatures
+from skaffect.preprocessing import BeatDetector
 
 ROOT = Path(__file__).parents[1]
 # The code in data.md reads the user's own files.
@@ -23,13 +24,35 @@ def test_code_runs_and_links_lead_somewhere(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
-def test_every_feature_is_in_the_manual():
-    X = make_affect_study(1, duration=10, random_state=0).data
+@pytest.mark.parametrize(
+    ("step", "page"),
+    [
+        (features.PhysioFeatures(quality=True), "features"),
+        (features.FearFeatures(), "fear"),
+        (features.RecurrenceFeatures(), "nonlinear"),
+        (features.EntropyFeatures(), "nonlinear"),
+        (features.FractalFeatures(), "nonlinear"),
+        (features.NoldsFeatures(), "nonlinear"),
+    ],
+    ids=repr,
+)
+def test_every_feature_is_in_the_manual(step, page):
+    X = BeatDetector().fit_transform(make_affect_study(1, duration=10, random_state=0).data)
     names = {
-        n.split("_", 1)[1] for n in PhysioFeatures(quality=True).fit(X).get_feature_names_out()
+        re.sub(r"^[a-z]+_(beats_)?|_relative$", "", n) for n in step.fit(X).get_feature_names_out()
     }
-    listed = re.findall(r"`(\w+)`", (ROOT / "docs/features.md").read_text(encoding="utf-8"))
-    assert {name.removesuffix("_relative") for name in names} - set(listed) == set()
+    names = {re.sub(r"_\d$", "_1", name) for name in names}  # a series is listed by its ends
+    listed = re.findall(r"`([\w.]+)`", (ROOT / f"docs/{page}.md").read_text(encoding="utf-8"))
+    assert names - set(listed) == set()
+
+
+def test_fear_example(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["fear.py", "--subjects", "3", "--trials", "2"])
+    runpy.run_path(str(ROOT / "examples/fear.py"), run_name="__main__")
+    across, within = capsys.readouterr().out.split("Subject-dependent")
+    assert "SVM, tuned" in across
+    for table in across, within:
+        assert re.search(r"KNN, SMOTE +0\.\d\d \(0\.\d\d\)", table)
 
 
 @pytest.mark.parametrize(
