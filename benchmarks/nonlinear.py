@@ -110,15 +110,13 @@ def report(label, target, our_ms, peer_ms):
 
 def compare(kind, length, wanted):
     windows = real_windows(kind, length, WINDOWS[length])
-    # As many rows as a small study has, so that a call's fixed cost is shared as it is there.
-    X = (
-        signal_frame({"x": windows * (10 if length < LONGEST_MATRIX else 1)}, 1)
-        if windows
-        else None
-    )
     for name, target, ours, peer, agree, is_matrix in cases(windows) if windows else ():
         if wanted and not any(word in name for word in wanted):
             continue
+        X = signal_frame({"x": windows}, 1)
+        if best_seconds(partial(ours, X), 1) < 0.03:
+            # As many rows as a small study has, so that a call's fixed cost is shared as it is there.
+            X = signal_frame({"x": windows * 10}, 1)
         our_ms = 1000 * best_seconds(partial(ours, X), 3) / len(X)
         label = f"{name}, {kind} {length:,}"
         if is_matrix and length > LONGEST_MATRIX:

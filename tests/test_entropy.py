@@ -46,6 +46,15 @@ def test_template_entropies_follow_their_definitions(x, order, tolerance):
         assert found["multiscale_entropy_3"] == close(naive.sample_entropy(coarse, order, radius))
 
 
+@pytest.mark.parametrize("length", [1280, 1500])
+@pytest.mark.parametrize("order", [1, 3])
+def test_a_drifting_series_whose_distant_parts_never_match(length, order):
+    x = np.random.default_rng(0).normal(0.2, 1, length).cumsum() % 150
+    found = measure(EntropyFeatures(["sample_entropy", "approximate_entropy"], order=order), x)
+    for name in found.index:
+        assert found[name] == close(getattr(naive, name)(x, order, 0.2 * x.std()))
+
+
 @given(naive.series(30), st.integers(1, 4), st.integers(1, 3))
 def test_fuzzy_and_permutation_entropy_follow_their_definitions(x, order, k):
     step = EntropyFeatures(

@@ -15,8 +15,10 @@ _OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy"
 
 def read_only(x: Array) -> Array:
     """Return a view of `x` that cannot be written to; Numba compiles for those apart."""
-    view = np.asarray(x).view()
-    view.flags.writeable = False
+    view = np.asarray(x)
+    if view.flags.writeable:
+        view = view.view()
+        view.flags.writeable = False
     return view
 
 

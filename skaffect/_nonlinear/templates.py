@@ -8,14 +8,31 @@ such rows, each shifted by one more, all have a bit. No distance between stretch
 import numpy as np
 
 from .._dsp.jit import Array, kernel
-from .._dsp.simd import add_lanes, count_ones, load, repeated, store
+from .._dsp.simd import add_lanes, count_ones, load, repeated, store, where
 from .._dsp.sorting import sort_order
 from .._dsp.statistics import block_means, moments
 
 MAX_ORDER = 32  # a word of 64 columns shares `order` of them with the word before
 FEWEST_VALUES = 10
 _WORDS = 8  # in a block
+_BAND = 128  # rows that are skipped together where none matches a block
 _LOW_HALF = np.uint64(2**32 - 1)
+
+
+@kernel
+def _range_ends(values: Array, radius: float) -> Array:
+    """Return, for each of the rising `values`, how many lie at most `radius` above it."""
+    padded = np.full(values.size + _WORDS, values[-1])
+    padded[: values.size] = values
+    ends, end = np.empty(padded.size, np.uint64), np.uint64(0)
+    for k in range(0, values.size, _WORDS):
+        own, highest = load(padded, k, _WORDS), padded[k + _WORDS - 1]
+        counts = repeated(end, _WORDS)
+        while end < values.size and values[end] - highest <= radius:
+            counts = where(repeated(values[end], _WORDS) - own > radius, counts, counts + 1)
+            end += np.uint64(1)
+        store(ends, k, counts)
+    return ends[: values.size]
 
 
 @kernel
@@ -23,13 +40,7 @@ def _ranges(x: Array, radius: float) -> tuple[Array, Array, Array]:
     """Return each sample's rank, and the half-open range of ranks within `radius` of it."""
     order, values = sort_order(x)
     n, one = np.uint64(x.size), np.uint64(1)
-    ends, passed = np.full(n, n, np.uint32), np.zeros(n + one, np.uint32)
-    k = end = np.uint64(0)
-    while end < n:
-        ends[k] = end
-        beyond = np.uint64(values[end] - values[k] > radius)
-        k, end = k + beyond, end + one - beyond
-    ends[k] = n
+    ends, passed = _range_ends(values, radius), np.zeros(n + one, np.uint32)
     for stop in ends:
         passed[stop] += 1
     rank, last = np.empty(n, np.uint32), np.zeros(n + one, np.uint32)
@@ -43,16 +54,30 @@ def _ranges(x: Array, radius: float) -> tuple[Array, Array, Array]:
 
 
 @kernel
+def _band_ranges(first: Array, last: Array) -> Array:
+    """Return the range of ranks that any sample of each band of rows matches."""
+    reach = np.empty((-(-first.size // _BAND), 2), np.uint32)
+    for band in range(len(reach)):
+        low, high = first[band * _BAND], last[band * _BAND]
+        for i in range(np.uint64(band * _BAND), np.uint64(min((band + 1) * _BAND, first.size))):
+            low, high = min(low, first[i]), max(high, last[i])
+        reach[band, 0], reach[band, 1] = low, high
+    return reach
+
+
+@kernel
 def _fill_table(rank: Array, column: int, order: int, below: Array, table: Array) -> None:
     """Make ``table[below[r]]`` the bits of the block's columns that rank under r."""
     stride = 64 - order
-    below[:] = 0
-    for r in rank[column : column + _WORDS * stride + order]:
+    own = rank[column : column + _WORDS * stride + order]
+    highest, count = np.uint64(own.max() + 1), 0
+    below[:highest] = 0
+    for r in own:
         below[r + np.uint32(1)] = 1
-    count = 0
-    for r in range(below.size):
+    for r in range(np.uint64(own.min()), highest + np.uint64(1)):
         count += below[r]
         below[r] = count
+    below[highest:] = count
     table[: count + 1] = 0
     for word in range(_WORDS):
         ranks = rank[column + word * stride : column + word * stride + 64]
@@ -72,6 +97,7 @@ def count_matches(x: Array, order: int, radius: float, each: np.bool_) -> tuple[
     shorter stretches and take half the work. Numba would compile for each Python bool apart.
     """
     rank, first, last = _ranges(x, radius)
+    reach = _band_ranges(first, last)
     stride, n = 64 - order, x.size + int(each)  # the sample after the last matches nothing
     below, table = np.empty(x.size + 1, np.uint16), np.empty((64 * _WORDS + 1, _WORDS), np.uint64)
     present, runs = np.empty(_WORDS, np.uint64), np.empty((order, _WORDS), np.uint64)
@@ -83,21 +109,27 @@ def count_matches(x: Array, order: int, radius: float, each: np.bool_) -> tuple[
             present[word] = ~np.uint64(0) >> np.uint64(64 - width) if width > 0 else np.uint64(0)
         columns, runs[:] = load(present, 0, _WORDS), 0
         total, mirrored = repeated(np.uint64(0), _WORDS), column + _WORDS * stride + order
-        for i in range(np.uint64(0 if each else column), np.uint64(n)):
-            row = load(table, below[last[i]] * _WORDS, _WORDS)
-            run = row = row ^ load(table, below[first[i]] * _WORDS, _WORDS)
-            before = row
-            for length in range(order):
-                before = load(runs, length * _WORDS, _WORDS)
-                store(runs, length * _WORDS, run << 1)
-                run = before & row
-            both = count_ones(before & columns) << 32 | count_ones(run)
-            if each:
-                counts = add_lanes(both)
-                shorter[i] += counts >> np.uint64(32)
-                longer[i] += counts & _LOW_HALF
-            else:
-                total = total + (both << (np.uint64(i >= mirrored)))
+        top = 0 if each else column
+        for band in range(top // _BAND, -(-n // _BAND)):
+            start, stop = max(band * _BAND, top), min((band + 1) * _BAND, n)
+            # In a slow signal most bands match nothing here, and their first row ends all runs.
+            if below[reach[band, 0]] == below[reach[band, 1]]:
+                stop = start + 1
+            for i in range(np.uint64(start), np.uint64(stop)):
+                row = load(table, below[last[i]] * _WORDS, _WORDS)
+                run = row = row ^ load(table, below[first[i]] * _WORDS, _WORDS)
+                before = row
+                for length in range(order):
+                    before = load(runs, length * _WORDS, _WORDS)
+                    store(runs, length * _WORDS, run << 1)
+                    run = before & row
+                both = count_ones(before & columns) << 32 | count_ones(run)
+                if each:
+                    counts = add_lanes(both)
+                    shorter[i] += counts >> np.uint64(32)
+                    longer[i] += counts & _LOW_HALF
+                else:
+                    total = total + (both << (np.uint64(i >= mirrored)))
         shorter[0] += add_lanes(total >> 32)
         longer[0] += add_lanes(total & _LOW_HALF)
     return shorter, longer

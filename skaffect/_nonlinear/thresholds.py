@@ -59,17 +59,21 @@ def diameter(space: Space) -> float:
         if max(one_end[i], other_end[i]) < max(one_end[centre], other_end[centre]):
             centre = i
     radii = _distances_from(space, centre)
-    needed = (plain(longest, norm) - plain(extremes(radii)[1], norm)) * (1 - 1e-9)
-    outer, count = np.empty((dimension, n + WORD)), 0
-    for i in range(n):
-        if plain(radii[i], norm) >= needed:
-            for axis in range(dimension):
-                outer[axis, count] = x[i + axis * delay]
-            count += 1
+    span = plain(longest, norm) * (1 - 1e-9)
+    # One of such a pair lies beyond half their distance, and those come first.
+    half, needed = reduced(span / 2, norm), max(span - plain(extremes(radii)[1], norm), 0.0)
+    outer, count, n_far = np.empty((dimension, n + WORD)), 0, 0
+    for low, high in (half, np.inf), (reduced(needed * (1 - 1e-9), norm), half):
+        n_far = count
+        for i in range(n):
+            if low <= radii[i] < high:
+                for axis in range(dimension):
+                    outer[axis, count] = x[i + axis * delay]
+                count += 1
     for axis in range(dimension):
         outer[axis, count : count + WORD] = x[axis * delay]
     farthest = repeated(longest, WORD)
-    for i in range(count):
+    for i in range(n_far):
         for j in range(i + 1, count, WORD):
             total = repeated(0.0, WORD)
             for axis in range(dimension):
