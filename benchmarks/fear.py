@@ -43,7 +43,9 @@ def paper_shaped(rate, length=20, n_subjects=12, per_subject=100):
     parts = {}
     for name, kinds in ("eegmat-ecg", ["ecg"]), ("stress-predict", ["eda", "temp"]):
         X, y = recordings(name)
-        X = fear_preprocessing(trim=2).fit_transform(Resampler(rate).fit_transform(X[kinds]))
+        some = slice(None, None, max(len(X) // (n_subjects * per_subject), 1))
+        X, y = Resampler(rate).fit_transform(X[kinds][some]), y[some]
+        X = fear_preprocessing(trim=2).fit_transform(X)
         X, y = make_windows(X, y, length, step=5)
         rows = np.linspace(0, len(X) - 1, n_subjects * per_subject).astype(int)
         parts |= {kind: X[kind].iloc[rows].tolist() for kind in kinds}

@@ -115,7 +115,7 @@ def compare(kind, length, wanted):
             continue
         X = signal_frame({"x": windows}, 1)
         if best_seconds(partial(ours, X), 1) < 0.03:
-            # As many rows as a small study has, so that a call's fixed cost is shared as it is there.
+            # The rows of a small study, so that a call's fixed cost is shared as it is there.
             X = signal_frame({"x": windows * 10}, 1)
         our_ms = 1000 * best_seconds(partial(ours, X), 3) / len(X)
         label = f"{name}, {kind} {length:,}"
@@ -123,7 +123,9 @@ def compare(kind, length, wanted):
             print(f"        {label}: {our_ms:.3g} ms; the peer runs out of memory")
             continue
         expected = []
-        timings = [seconds(partial(expected.extend, map(peer, windows))) for _ in range(3)]
+        timings = []
+        while len(timings) < 3 and sum(timings[1:]) < 2:  # the first may compile
+            timings.append(seconds(partial(expected.extend, map(peer, windows))))
         peer_ms = 1000 * min(timings) / len(windows)
         if agree:
             found = ours(X[: len(windows)])

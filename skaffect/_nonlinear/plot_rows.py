@@ -25,6 +25,7 @@ from .._dsp.statistics import extremes
 NORMS = ("euclidean", "manhattan", "supremum")
 EUCLIDEAN, MANHATTAN = 0, 1
 WORD = 64
+HALF = 32  # a whole word of distances would spill from AVX2's registers
 NONE, ONE, ALL = np.uint64(0), np.uint64(1), ~np.uint64(0)
 as_index: Any = np.intp  # in a kernel, int() keeps a word unsigned, and sums with it become floats
 _BOXES = 16  # tested at once
@@ -71,11 +72,11 @@ def add_step(total: Any, step: Any, norm: int) -> Any:
 
 
 @kernel
-def word_distances(x: Array, i: int, word: int, dimension: int, delay: int, norm: int) -> Any:
-    """Return the distances from state `i` to those of a word."""
-    total = repeated(0.0, WORD)
+def half_distances(x: Array, i: int, first: int, dimension: int, delay: int, norm: int) -> Any:
+    """Return the distances from state `i` to half a word of states, from `first` on."""
+    total = repeated(0.0, HALF)
     for axis in range(dimension):
-        step = load(x, word * WORD + axis * delay, WORD) - x[np.uint64(i + axis * delay)]
+        step = load(x, first + axis * delay, HALF) - x[np.uint64(i + axis * delay)]
         total = add_step(total, step, norm)
     return total
 
@@ -99,7 +100,11 @@ def fill_row(space: Space, i: int, first: int, limit: float, row: Array) -> None
         while unsettled:
             word = start + as_index(lowest_one(unsettled))
             unsettled &= unsettled - ONE
-            row[word] = as_word(word_distances(x, i, word, dimension, delay, norm) < limit)
+            lower = as_word(half_distances(x, i, word * WORD, dimension, delay, norm) < limit)
+            upper = as_word(
+                half_distances(x, i, word * WORD + HALF, dimension, delay, norm) < limit
+            )
+            row[word] = lower | upper << np.uint64(HALF)
     row[first >> 6] &= ALL << np.uint64(first & 63)
     row[n >> 6] &= ~(ALL << np.uint64(n & 63))
 

@@ -125,6 +125,7 @@ def recurrence_measures(
     value: float,
     theiler: int,
     shortest: tuple[int, int, int],
+    with_decay: bool,
 ) -> Array:
     """Return `MEASURES`. `shortest` is for diagonal, vertical and white lines."""
     measures, first = np.full(len(MEASURES), np.nan), max(theiler, 1)
@@ -143,8 +144,9 @@ def recurrence_measures(
     white = _line_measures(verticals[:, 1], shortest[2])[1:]
     ratios = 1 / diagonal[2], diagonal[0] / rate, vertical[0] / diagonal[0]
     # The last tenth of the diagonals are too short to give a steady share.
-    drift = fit_line(shares[: shares.size - n // 10])[0], log_slope(lags, shares)
-    for k, measure in enumerate((rate, *diagonal, *vertical, *white, *ratios, *drift)):
+    trend = fit_line(shares[: shares.size - n // 10])[0]
+    decay = log_slope(lags, shares) if with_decay else np.nan
+    for k, measure in enumerate((rate, *diagonal, *vertical, *white, *ratios, trend, decay)):
         measures[k] = measure
     measures[-1] = plain(limit, norm)
     return measures

@@ -8,14 +8,15 @@ from .._dsp.sorting import sort_order
 from .._dsp.statistics import extremes
 from .plot_rows import (
     EUCLIDEAN,
+    HALF,
     ONE,
     WORD,
     Space,
     add_step,
     as_index,
     fill_row,
+    half_distances,
     new_row,
-    word_distances,
 )
 
 _MARGIN = 4.0  # standard errors on each side of a quantile that is read from a sample
@@ -40,9 +41,9 @@ def plain(distance: float, norm: int) -> float:
 @kernel
 def _distances_from(space: Space, i: int) -> Array:
     distances = np.empty(space.n + WORD)
-    for word in range(space.n // WORD + 1):
-        found = word_distances(space.x, i, word, space.dimension, space.delay, space.norm)
-        store(distances, word * WORD, found)
+    for first in range(0, space.n, HALF):
+        found = half_distances(space.x, i, first, space.dimension, space.delay, space.norm)
+        store(distances, first, found)
     return distances[: space.n]
 
 
@@ -72,17 +73,17 @@ def diameter(space: Space) -> float:
                 count += 1
     for axis in range(dimension):
         outer[axis, count : count + WORD] = x[axis * delay]
-    farthest = repeated(longest, WORD)
+    farthest = repeated(longest, HALF)
     for i in range(n_far):
-        for j in range(i + 1, count, WORD):
-            total = repeated(0.0, WORD)
+        for j in range(i + 1, count, HALF):
+            total = repeated(0.0, HALF)
             for axis in range(dimension):
                 total = add_step(
-                    total, load(outer, axis * (n + WORD) + j, WORD) - outer[axis, i], norm
+                    total, load(outer, axis * (n + WORD) + j, HALF) - outer[axis, i], norm
                 )
             farthest = larger(farthest, total)
     store(outer, 0, farthest)
-    return plain(extremes(outer[0, :WORD])[1], norm)
+    return plain(extremes(outer[0, :HALF])[1], norm)
 
 
 @kernel
@@ -104,7 +105,9 @@ def _survey(space: Space, first: int, low: float, high: float) -> tuple[int, int
             bits = under_high[word] & ~under_low[word]
             seen, between = between, between + as_index(count_ones(bits))
             if kept * stride < between:
-                store(distances, 0, word_distances(x, i, word, dimension, delay, norm))
+                for at in 0, HALF:
+                    found = half_distances(x, i, word * WORD + at, dimension, delay, norm)
+                    store(distances, at, found)
             while kept * stride < between:
                 for _ in range(kept * stride - seen):
                     bits &= bits - ONE

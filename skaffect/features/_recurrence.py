@@ -159,12 +159,14 @@ class RecurrenceFeatures(EmbeddingStep):
         embedder = self._embedder(source)
         shortest = int(self.min_diagonal), int(self.min_vertical), int(self.min_white)
         settings = NORMS.index(self.norm), *_rule(self.threshold, self.fraction), int(self.theiler)
+        wanted = self._wanted_features() or MEASURES
+        with_decay = any(str(name).endswith("recurrence_decay") for name in wanted)
 
         def measures(row: Row) -> Any:
             if (embedded := row.shared(embedder)) is None:
                 return None
             x, dimension, delay = embedded
-            return recurrence_measures(x, dimension, delay, *settings, shortest)
+            return recurrence_measures(x, dimension, delay, *settings, shortest, with_decay)
 
         def estimate(name: str, place: int) -> Group:
             return Group(
