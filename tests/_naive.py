@@ -88,7 +88,7 @@ def correlation_dimension(x, dimension, delay, theiler):
     distances, apart = cdist(points, points), lags(len(points))
     radii = 0.1 * x.std(ddof=1) * 1.03 ** np.arange(55)
     pairs = np.searchsorted(np.sort(distances[apart >= theiler]), radii, "right")
-    if (pairs > 0).sum() < 2 or not (distances[apart >= max(theiler, 1)] <= radii[-1]).any():
+    if (pairs > 0).sum() < 2 or (distances[apart >= max(theiler, 1)] <= radii[-1]).sum() < 2 * 3:
         return np.nan
     return np.polyfit(np.log(radii[pairs > 0]), np.log(pairs[pairs > 0]), 1)[0]
 

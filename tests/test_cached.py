@@ -5,6 +5,7 @@ import pickle
 import subprocess
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -66,6 +67,15 @@ class Peaks(TransformerMixin, BaseEstimator):
 
     def transform(self, X):
         return np.array([[np.nanmax(cell) + OFFSET] for cell in X["eda"]])
+
+
+class Centring(TransformerMixin, BaseEstimator):
+    def fit(self, X, y=None):
+        self._mean = X.mean()
+        return self
+
+    def transform(self, X):
+        return X - self._mean
 
 
 @pytest.fixture
@@ -180,12 +190,75 @@ def test_a_users_edited_code_is_noticed(monkeypatch):
         (make_union(StatisticalFeatures(), SubjectScaler()), "reads other rows"),
         (make_pipeline(StatisticalFeatures(), PCA(1)), "PCA"),
         (make_pipeline(Peaks(), FunctionTransformer(lambda x: x - x.mean())), "reads other rows"),
+        (
+            make_pipeline(StatisticalFeatures(), FunctionTransformer(lambda x: x.diff(-1))),
+            "other rows",
+        ),
+        (make_pipeline(Peaks(), Centring()), "learns _mean"),
         (FunctionTransformer(lambda X: np.random.default_rng().random((len(X), 1))), "at random"),
     ],
 )
 def test_steps_that_are_not_row_by_row_are_refused(step, reason):
     with pytest.raises(ValueError, match=f"Cached expected a step .* {reason}"):
         Cached(step).fit(X, Y)
+
+
+def test_filling_gaps_from_other_rows_is_refused():
+    with pytest.raises(ValueError, match="reads other rows"):
+        Cached(FunctionTransformer(lambda d: d.ffill())).fit(pd.DataFrame({"v": [1, 2, 3, np.nan]}))
+
+
+def test_later_rows_need_not_be_integers_like_the_first():
+    step = FunctionTransformer(lambda d: d.map(lambda v: max(0, v)))
+    found = Cached(step).fit_transform(pd.DataFrame({"v": [-1, -2, -3, 0.8]}))
+    assert found["v"].tolist() == [0, 0, 0, 0.8]
+
+
+def test_changes_deep_in_cells_classes_lists_and_partials_are_noticed():
+    gains = [1.0]
+
+    class Summed(Peaks):
+        scale = 1
+
+        def transform(self, X):
+            return np.array([[cell.sum() * gains[0] * self.scale] for cell in X["x"]])
+
+    def summed(step, place=0):
+        return (
+            Cached(step).fit_transform(pd.DataFrame({"x": [np.eye(1, 2000, place)[0]]})).iloc[0, 0]
+        )
+
+    assert (summed(Summed(), 2000), summed(Summed(), 1000)) == (0, 1)
+    gains[0] = 2.0
+    assert summed(Summed(), 1000) == 2
+    Summed.scale = 3
+    assert summed(Summed(), 1000) == 6
+    twins = lambda X, k: np.full((len(X), 1), k), lambda X, k: np.full((len(X), 1), -k)
+    assert [summed(FunctionTransformer(partial(f, k=2))) for f in twins] == [2, -2]
+
+
+def test_a_steps_own_log_is_no_setting():
+    log = []
+
+    class Tallied(StatisticalFeatures):
+        n_rows = 0
+
+        def transform(self, X):
+            Tallied.n_rows += len(X)
+            log.append(len(X))
+            return super().transform(X)
+
+    for _ in range(3):
+        Cached(Tallied()).fit_transform(X)
+    assert Tallied.n_rows == sum(log) == len(X)
+
+
+def test_a_damaged_file_is_named(tmp_path):
+    (tmp_path / "skaffect-rows-1.sqlite").write_text(
+        "no database, but long enough for a header" * 9
+    )
+    with pytest.raises(OSError, match=r"rows-1\.sqlite.*Delete it"):
+        Cached(StatisticalFeatures(), tmp_path).fit_transform(X)
 
 
 def test_the_size_is_bounded_and_recent_rows_stay(counting, tmp_path):

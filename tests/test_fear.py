@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 
 from benchmarks._nonlinear_data import recordings
 from skaffect import signal_frame, subjects
-from skaffect.datasets import make_affect_study
+from skaffect.datasets import load_stress_predict, make_affect_study
 from skaffect.features import FearFeatures
 from skaffect.model_selection import LeaveOneSubjectOut, WithinSubjectKFold
 from skaffect.recipes import fear_pipeline, fear_preprocessing
@@ -140,3 +140,17 @@ def test_trimming_windows_keeps_their_rows():
 def test_an_unknown_classifier_is_named():
     with pytest.raises(ValueError, match=r"among \['svm', 'knn', 'ensemble'\], got 'forest'"):
         fear_pipeline("forest")
+
+
+def test_trials_that_trimming_would_empty_are_reported():
+    trials = signal_frame({"eda": [np.ones(240), np.ones(400)]}, 4)
+    with pytest.warns(UserWarning, match="nothing of 1 of 2 rows"):
+        fear_preprocessing().fit_transform(trials)
+    with pytest.raises(ValueError, match="nothing of 1 of 1 rows"):
+        fear_preprocessing().fit_transform(trials[:1])
+
+
+def test_real_wrist_eda_gives_finite_nonlinear_features(real_data):
+    trials, y = load_stress_predict(real_data("stress-predict"), return_X_y=True, progress=False)
+    X, _ = make_windows(fear_preprocessing().fit_transform(trials[["eda"]][:70]), y[:70], 20)
+    assert np.isfinite(FearFeatures().fit_transform(X)).all(axis=None)

@@ -13,6 +13,7 @@ RADII = 0.1 * 1.03 ** np.arange(55)  # in SDs, up to a half
 # Floats that share their exponent and five more bits are a cell, which is at most 1/32 wide and
 # so holds at most one squared radius.
 _CELL_SHIFT = np.uint64(47)
+_FEWEST_PAIRS = 3  # within the greatest radius
 _COPIES = 4  # of the counters, so that equal distances do not wait on one
 
 
@@ -78,4 +79,8 @@ def correlation_dimension(x: Array, dimension: int, delay: int, theiler: int) ->
     for k in range(limits.size):
         removed += too_close[k]
         pairs[k] -= removed
-    return log_slope(radii, pairs) if pairs[-1] > (n / 2 if theiler == 0 else 0) else np.nan
+    return (
+        log_slope(radii, pairs)
+        if pairs[-1] >= _FEWEST_PAIRS + (n / 2 if theiler == 0 else 0)
+        else np.nan
+    )

@@ -8,12 +8,14 @@ from .._dsp.jit import Array
 from .._dsp.spectrum import band_powers, welch
 from .._frame.base import COUNT
 from .._frame.columns import kind_of
+from .._nonlinear.correlation import correlation_dimension
 from .._nonlinear.fractal import overall_fluctuation
 from ..preprocessing._eda_decomposer import on_skin
 from ..preprocessing._eda_tonic import tonic_part
 from ._band_power import check_nyquist, resolved_powers, spectrum_of
 from ._base import MIN_COVERAGE, FeatureStep, Group, covered
 from ._eda import EDAFeatures
+from ._embedding import Embedder
 from ._entropy import EntropyFeatures
 from ._fractal import FractalFeatures
 from ._hrv import HRVFeatures, interval_spectrum, normal_of
@@ -33,6 +35,7 @@ _RECURRENCE = [
 ]
 _INTERVAL_COVERAGE = 0.5
 _SEGMENT_S = 300.0
+_EMBEDDER = Embedder("auto", "auto", min_coverage=MIN_COVERAGE)  # as RecurrenceFeatures has
 
 
 def _signal_powers(bands: list[tuple[float, float]], source: Source) -> Group:
@@ -77,17 +80,31 @@ def _skin_powers(edges: Array, row: Row) -> Any:
     return tonic, phasic, tonic / (tonic + phasic)
 
 
-def _responses(source: Source) -> Group:
-    (group,) = EDAFeatures(["scr_count", "scr_amplitude", "scr_rise_time"])._chosen_groups(source)
-    return group._replace(
-        compute=lambda row: (found := group.compute(row)) and np.nan_to_num(found)
-    )
+def _zero_for_none(step: FeatureStep, source: Source) -> Group:
+    """Return a step's one group, with 0 for the mean of no responses or lines."""
+    (group,) = step._chosen_groups(source)
+
+    def compute(row: Row) -> Any:
+        found = group.compute(row)
+        return None if found is None or np.isnan(found[0]) else np.where(np.isnan(found), 0, found)
+
+    return group._replace(compute=compute)
+
+
+def _correlation(row: Row) -> Any:
+    if (embedded := row.shared(_EMBEDDER)) is None:
+        return None
+    x, highest, delay = embedded
+    slopes = (correlation_dimension(x, dimension, delay, 1) for dimension in range(highest, 0, -1))
+    return next(filter(np.isfinite, slopes), None)
 
 
 def _nonlinear(source: Source) -> list[Group]:
-    fractal = FractalFeatures(["dfa", "correlation_dimension"], dimension="auto", delay="auto")
-    fluctuation, correlation = fractal._chosen_groups(source)
-    return [fluctuation, *RecurrenceFeatures(_RECURRENCE)._chosen_groups(source), correlation]
+    return [
+        *FractalFeatures(["dfa"])._chosen_groups(source),
+        _zero_for_none(RecurrenceFeatures(_RECURRENCE), source),
+        Group(("correlation_dimension",), _correlation, quadratic=True),
+    ]
 
 
 class FearFeatures(FeatureStep):
@@ -97,9 +114,10 @@ class FearFeatures(FeatureStep):
     lists seven time-domain features of EDA under a count of six. ``docs/fear.md`` has the list,
     and the choices that the paper leaves open. Where X has no ECG, a PPG stands in.
 
-    So that every feature is finite on a clean window, two rules differ from the other steps:
-    without responses, their amplitude and rise time are 0; and a band of the intervals needs
-    only 1 / its width in seconds, which makes it a rough estimate.
+    So that every feature is finite on a clean window, three rules differ from the other steps.
+    Without responses or lines, their measures are 0. Where too few states lie close, the
+    correlation dimension takes a lower embedding. And a band of the intervals needs only
+    1 / its width in seconds, which makes it a rough estimate.
 
     Parameters
     ----------
@@ -155,7 +173,9 @@ class FearFeatures(FeatureStep):
             highest = min(_SKIN_BANDS["phasic"][1], source.dtype.rate / 2)
             edges = np.minimum(list(_SKIN_BANDS.values()), highest)
             return [
-                _responses(source),
+                _zero_for_none(
+                    EDAFeatures(["scr_count", "scr_amplitude", "scr_rise_time"]), source
+                ),
                 *EDAFeatures(["mean", "std", "q1", "q3"])._chosen_groups(source),
                 Group(
                     ("tonic_power", "phasic_power", "tonic_power_ratio"),

@@ -23,12 +23,13 @@ class FractalFeatures(EmbeddingStep):
 
     ``dfa`` is antropy's: a line in each of the boxes, which do not overlap, and grow by 20% from
     4 samples to a tenth of the row. Rows of up to 70 values use boxes of 4 to 9, as nolds does.
+    Unlike in either, a size whose boxes are all straight, as in coarse steps, is left out.
     Intervals also give ``dfa_alpha1`` and ``dfa_alpha2``, from every size in `short` and `long`.
     ``higuchi_dimension`` is antropy's too.
 
     ``correlation_dimension`` is the least-squares slope over nolds' radii, 0.1 to 0.5 SD in steps
     of 3%. nolds also counts each state as its own neighbour, which lowers the slope of short
-    rows; ``theiler=0`` does the same.
+    rows; ``theiler=0`` does the same. With fewer than three close pairs it is NaN.
 
     Parameters
     ----------

@@ -33,6 +33,11 @@ class _ClassScorer(BaseScorer):
         if self._response_method == "predict":
             response = call(estimator, "predict", X, pos_label=None)
         elif hasattr(estimator, "decision_function"):
+            shapes = (v for k, v in estimator.get_params().items() if k.endswith("function_shape"))
+            if len(estimator.classes_) > 2 and "ovo" in shapes:
+                raise ValueError(
+                    'The AUC needs a score for each class: set decision_function_shape="ovr".'
+                )
             response = np.asarray(estimator.decision_function(X))
             if response.ndim == 1:
                 response = np.column_stack([-response, response])

@@ -1,5 +1,6 @@
 """Dropping the ends of recordings."""
 
+import warnings
 from typing import Any, ClassVar
 
 import numpy as np
@@ -15,7 +16,7 @@ class Trimmer(FrameStep):
     """Drop seconds from the start and the end of each row, without copying samples.
 
     The index gains ``start``, so that windows and labels keep the recording's clock. A row that
-    is too short becomes empty.
+    is too short becomes empty, with a warning; if all are, that is an error.
 
     Parameters
     ----------
@@ -56,6 +57,14 @@ class Trimmer(FrameStep):
     def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         shortest, longest = row_durations(timed_columns(frame))
         kept = np.maximum((shortest if self.end else longest) - self.start - self.end, 0)
+        if emptied := np.count_nonzero((kept == 0) & (longest > 0) & (self.start + self.end > 0)):
+            problem = (
+                f"Trimmer leaves nothing of {emptied} of {len(frame)} rows, which last no more "
+                f"than the {self.start + self.end:g} s that it drops. Trim less."
+            )
+            if not kept.any():
+                raise ValueError(problem)
+            warnings.warn(problem, stacklevel=2)
         pieces = Pieces(np.arange(len(frame)), np.full(len(frame), float(self.start)), kept)
         trimmed = take_pieces(frame, pieces)
         if has_level(frame, "row"):

@@ -15,7 +15,7 @@ from ..._dsp.jit import Array
 from ..._frame.base import COUNT, FrameStep
 from ..._frame.columns import check_same_columns, frame_dtypes
 from ..._sklearn_compat import HasMethods
-from .keys import row_keys, settings_key
+from .keys import noting_writes, row_keys, settings_key
 from .rows import pack, unpack
 from .store import Store, is_ours, temporary_folder
 from .vetting import Layout, check_settings, find_layout, fit_idly, transform
@@ -93,10 +93,12 @@ class Cached(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
         frame, _ = self._as_frame(X)
         self._dtypes = frame_dtypes(frame)
         self.n_features_in_ = getattr(self.step_, "n_features_in_", frame.shape[1])
-        key = settings_key(self.step_, self._dtypes)
-        layout = _layouts.get(key) or find_layout(self.step_, frame)
-        if len(frame) > 1 and len(_layouts) < _MOST_LAYOUTS:
-            _layouts[key] = layout
+        layout = _layouts.get(settings_key(self.step_, self._dtypes))
+        if layout is None:
+            with noting_writes(self.step_):
+                layout = find_layout(self.step_, frame)
+            if len(frame) > 1 and len(_layouts) < _MOST_LAYOUTS:
+                _layouts[settings_key(self.step_, self._dtypes)] = layout
         self._layout = layout
         return self
 
@@ -109,11 +111,20 @@ class Cached(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
         dtypes = {name: dtypes[name] for name in self._dtypes}
         settings = settings_key(self.step_, dtypes)
         read = [frame[name] for name in layout.read]
-        keys = row_keys(settings, read + [pd.Series(list(frame.index))] * layout.reads_index)
+        read += [pd.Series(list(frame.index))] * layout.reads_index
+        keys = row_keys(settings, read)
         folder = self._temporary_folder() if self.location is None else self.location
         with closing(Store(Path(folder).expanduser(), self.max_bytes)) as store:
             found = store.get(keys)
-            self._complete(found, store, frame[list(dtypes)], keys, settings[0])
+            if not found.keys() >= set(keys):
+                with noting_writes(self.step_):
+                    self._complete(found, store, frame[list(dtypes)], keys, settings[0])
+                if (settled := settings_key(self.step_, dtypes)) != settings:
+                    store.put(
+                        dict(
+                            zip(row_keys(settled, read), map(found.__getitem__, keys), strict=True)
+                        )
+                    )
         result = unpack([found[key] for key in keys], layout.computed, frame.index)
         for name in layout.names:
             if name not in layout.computed:

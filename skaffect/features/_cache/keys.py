@@ -1,11 +1,12 @@
 """What identifies a step's settings, and a row's content."""
 
 import struct
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache, partial
 from importlib import metadata
 from numbers import Number
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, MethodType
 from typing import Any
 
 import joblib
@@ -18,6 +19,9 @@ from ..._frame.columns import is_beats, is_signal
 _LIBRARIES = ("numba", "numpy", "pywavelets", "scikit-learn", "scipy", "tsfresh")
 _VERSIONED = ("builtins", "imblearn", "numpy", "scipy", "skaffect", "sklearn")
 _PLAIN = (str, bytes, Number, type(None))
+_CONSTANTS = (*_PLAIN, Mapping, frozenset, list, set, tuple, np.ndarray, pd.DataFrame, pd.Series)
+_METHODS = (FunctionType, classmethod, property, staticmethod)
+_written: set[tuple[str, str]] = set()
 
 
 @cache
@@ -34,48 +38,86 @@ def _names_in(code: CodeType) -> list[str]:
     return [*code.co_names, *(name for names in inner for name in names)]
 
 
-def _function(function: FunctionType, seen: tuple[int, ...]) -> Any:
-    """Describe a user's function, with the constants and helpers that it reads in its module."""
-    reads = [function.__globals__.get(name) for name in _names_in(function.__code__)]
-    own = [
-        value
-        for value in reads
-        if isinstance(value, (*_PLAIN, tuple, Mapping, np.ndarray))
-        or getattr(value, "__globals__", None) is function.__globals__
-    ]
-    closure = [cell.cell_contents for cell in function.__closure__ or ()]
-    parts = function.__code__, function.__defaults__, function.__kwdefaults__, closure, own
-    return _describe(parts, seen)
+class _Description:
+    """Nested lists, whose repr changes whenever an object does, and with nothing else.
+
+    `surroundings` are the values that users' code reads from its module, class or closure.
+    """
+
+    def __init__(self, value: Any) -> None:
+        self.surroundings: dict[tuple[str, str], str] = {}
+        self.parts = self._of(value, ())
+
+    def _around(self, owner: str, values: Mapping[str, Any], seen: tuple[int, ...]) -> Any:
+        parts = {n: self._of(v, seen) for n, v in values.items() if (owner, n) not in _written}
+        self.surroundings |= {(owner, n): repr(parts[n]) for n in parts if not callable(values[n])}
+        return parts
+
+    def _function(self, function: FunctionType, seen: tuple[int, ...]) -> Any:
+        code, module = function.__code__, function.__globals__
+        read = {name: module[name] for name in _names_in(code) if name in module}
+        own = {
+            name: value
+            for name, value in read.items()
+            if isinstance(value, _CONSTANTS) or getattr(value, "__globals__", None) is module
+        }
+        cells = (cell.cell_contents for cell in function.__closure__ or ())
+        closure = dict(zip(code.co_freevars, cells, strict=True))
+        return [
+            self._of([code, function.__defaults__, function.__kwdefaults__], seen),
+            self._around(function.__module__, own, seen),
+            self._around(f"{function.__module__}.{function.__qualname__}", closure, seen),
+        ]
+
+    def _class(self, cls: type, seen: tuple[int, ...]) -> Any:
+        members = {
+            name: getattr(value, "fget", getattr(value, "__func__", value))
+            for name, value in vars(cls).items()
+            if isinstance(value, _METHODS)
+            or (isinstance(value, _CONSTANTS) and not name.startswith(("__", "_sklearn")))
+        }
+        owner = f"{cls.__module__}.{cls.__qualname__}"
+        return [cls.__qualname__, self._around(owner, members, seen), self._of(cls.__bases__, seen)]
+
+    def _of(self, value: Any, seen: tuple[int, ...]) -> Any:
+        if isinstance(value, _PLAIN):
+            return value
+        if id(value) in seen:
+            return seen.index(id(value))
+        seen = (*seen, id(value))
+        if (
+            isinstance(value, type | FunctionType)
+            and _is_versioned(value)
+            and not getattr(value, "__closure__", None)
+        ):
+            return [value.__module__, value.__qualname__]
+        if isinstance(value, type):
+            return self._class(value, seen)
+        if isinstance(value, FunctionType):
+            return self._function(value, seen)
+        if isinstance(value, partial):
+            return self._of([value.func, value.args, value.keywords], seen)
+        if isinstance(value, MethodType):
+            return self._of([value.__func__, value.__self__], seen)
+        if isinstance(value, CodeType):
+            return self._of([value.co_code, value.co_consts, value.co_names], seen)
+        if isinstance(value, Mapping):
+            return ["mapping", self._of(list(value.items()), seen)]
+        if isinstance(value, list | tuple):
+            return [self._of(item, seen) for item in value]
+        if hasattr(value, "get_params"):
+            params = {n: v for n, v in value.get_params(deep=False).items() if n != "n_jobs"}
+            return self._of([type(value), params], seen)
+        return joblib.hash(value)
 
 
-def _describe(value: Any, seen: tuple[int, ...] = ()) -> Any:
-    """Return nested lists whose repr changes whenever `value` does, and with nothing else."""
-    if isinstance(value, _PLAIN):
-        return value
-    if id(value) in seen:
-        return seen.index(id(value))
-    seen = (*seen, id(value))
-    if (
-        isinstance(value, type | FunctionType)
-        and _is_versioned(value)
-        and not getattr(value, "__closure__", None)
-    ):
-        return [value.__module__, value.__qualname__]
-    if isinstance(value, type):
-        members = {n: v for n, v in vars(value).items() if isinstance(v, FunctionType)}
-        return _describe([value.__qualname__, members, value.__bases__], seen)
-    if isinstance(value, FunctionType):
-        return _function(value, seen)
-    if isinstance(value, CodeType):
-        return _describe([value.co_code, value.co_consts, value.co_names], seen)
-    if isinstance(value, Mapping):
-        return ["mapping", _describe(list(value.items()), seen)]
-    if isinstance(value, list | tuple):
-        return [_describe(item, seen) for item in value]
-    if hasattr(value, "get_params"):
-        params = {name: v for name, v in value.get_params(deep=False).items() if name != "n_jobs"}
-        return _describe([type(value), params], seen)
-    return joblib.hash(value)
+@contextmanager
+def noting_writes(step: Any) -> Iterator[None]:
+    """Leave out of later keys what `step` changes around itself in the block, such as a log."""
+    before = _Description(step).surroundings
+    yield
+    after = _Description(step).surroundings
+    _written.update(place for place, value in after.items() if before.get(place, value) != value)
 
 
 def settings_key(step: Any, dtypes: Mapping[Any, Any]) -> bytes:
@@ -83,7 +125,7 @@ def settings_key(step: Any, dtypes: Mapping[Any, Any]) -> bytes:
     from ... import __version__
 
     columns = [(name, str(dtype)) for name, dtype in dtypes.items()]
-    described = __version__, _library_versions(), _describe(step), columns
+    described = __version__, _library_versions(), _Description(step).parts, columns
     return xxh3_128_digest(repr(described).encode())
 
 
@@ -103,7 +145,7 @@ def _digests(column: pd.Series) -> list[bytes]:
                 column.array.beats(), column.array.isna(), strict=True
             )
         ]
-    return [xxh3_128_digest(repr(value).encode()) for value in column.tolist()]
+    return [xxh3_128_digest(repr(_Description(value).parts).encode()) for value in column.tolist()]
 
 
 def row_keys(settings: bytes, columns: list[pd.Series]) -> list[bytes]:

@@ -1,5 +1,6 @@
 """A frame's rows as bytes, and back. They hold floats only, so reading them runs no code."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -46,8 +47,11 @@ def unpack(rows: list[bytes], dtypes: Dtypes, index: pd.Index) -> pd.DataFrame:
     heads = bytearray().join([row[: 8 * len(dtypes)] for row in rows] if timed else rows)
     table = np.frombuffer(heads, "<f8").reshape(len(rows), len(dtypes))
     frame = pd.DataFrame(table[:, : len(plain)], index, list(plain), copy=False)
-    if other := {name: dtype for name, dtype in plain.items() if dtype != np.float64}:
-        frame = frame.astype(other)
+    # A step of the user's may give integers in the rows that it was tried on, and not in others.
+    for name in (name for name, dtype in plain.items() if dtype != np.float64):
+        with suppress(TypeError, ValueError), np.errstate(all="ignore"):
+            if (narrow := frame[name].astype(plain[name])).astype(float).equals(frame[name]):
+                frame[name] = narrow
     if timed:
         ends = table[:, len(plain) :].astype(int).cumsum(axis=1)
         cells = [

@@ -54,10 +54,14 @@ class Store:
         if not self._file.exists():
             os.close(os.open(self._file, os.O_CREAT, 0o600))
         self._db = sqlite3.connect(self._file, timeout=_PATIENCE_S, isolation_level="IMMEDIATE")
-        self._db.executescript(
-            "PRAGMA synchronous = OFF;"
-            "CREATE TABLE IF NOT EXISTS rows (key BLOB UNIQUE, value BLOB);"
-        )
+        try:
+            self._db.executescript(
+                "PRAGMA synchronous = OFF;"
+                "CREATE TABLE IF NOT EXISTS rows (key BLOB UNIQUE, value BLOB);"
+            )
+        except sqlite3.DatabaseError as error:
+            self._db.close()
+            raise OSError(f"Cached cannot open {self._file} ({error}). Delete it.") from error
 
     def close(self) -> None:
         self._db.close()

@@ -56,6 +56,13 @@ def check_settings(step: Any) -> None:
             _refuse(leaf, "draws at random")
 
 
+def _learned(leaf: Any) -> set[str]:
+    """Return the attributes that fitting has filled, but for flags and the input's columns."""
+    fresh = vars(clone(leaf))
+    filled = (name for name, value in vars(leaf).items() if not isinstance(value, bool | None))
+    return {name for name in filled if fresh.get(name) is None} - _NOT_LEARNED
+
+
 def fit_idly(step: Any, X: pd.DataFrame) -> Any:
     """Return a fitted clone, without the work on `X` that the parts of a Pipeline would do."""
     leaves = list(_leaves(step))
@@ -71,9 +78,8 @@ def fit_idly(step: Any, X: pd.DataFrame) -> Any:
     else:
         fitted = clone(step).fit(X[:2])
     for leaf in _leaves(fitted):
-        learned = {name for name in vars(leaf) if name.endswith("_") and name[0] != "_"}
-        if not isinstance(leaf, FrameStep) and learned - _NOT_LEARNED:
-            _refuse(leaf, f"learns {', '.join(sorted(learned - _NOT_LEARNED))}")
+        if not isinstance(leaf, FrameStep) and (learned := _learned(leaf)):
+            _refuse(leaf, f"learns {', '.join(sorted(learned))}")
     return fitted
 
 
@@ -84,6 +90,10 @@ def transform(step: Any, X: pd.DataFrame) -> pd.DataFrame:
         _refuse(step, "changes the rows")
     if isinstance(result, pd.DataFrame):
         return result
+    if np.ndim(result) != 2:
+        raise ValueError(
+            f"Cached expected a table from {type(step).__name__}, got the shape {np.shape(result)}."
+        )
     try:
         names = step.get_feature_names_out()
     except AttributeError:
@@ -92,12 +102,16 @@ def transform(step: Any, X: pd.DataFrame) -> pd.DataFrame:
 
 
 def _probe(step: Any, X: pd.DataFrame) -> pd.DataFrame:
-    """Return the first rows' result, or raise if the last of them comes out otherwise alone."""
-    together, alone = transform(step, X[:3]), transform(step, X[:3][-1:])
-    try:
-        pd.testing.assert_frame_equal(together[-1:], alone, rtol=1e-9, atol=0)
-    except AssertionError:
-        _refuse(step, "reads other rows or draws at random")
+    """Return a few rows' result, or raise if the first, last or a gappy one differs alone."""
+    gappy = np.flatnonzero(X.isna().any(axis=1))[:1]
+    rows = np.union1d(np.arange(min(len(X), 3)), gappy)
+    together = transform(step, X.iloc[rows])
+    for row in {rows[0], rows[-1], *gappy}:
+        expected, alone = together[rows == row], transform(step, X.iloc[[row]])
+        try:
+            pd.testing.assert_frame_equal(expected, alone, check_dtype=False, rtol=1e-9, atol=0)
+        except AssertionError:
+            _refuse(step, "reads other rows or draws at random")
     return together
 
 
