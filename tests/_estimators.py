@@ -1,8 +1,10 @@
 """Every public estimator, found by discovery, and one working instance of each."""
 
 import importlib
+import inspect
 import pkgutil
 
+import torch
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression, Ridge
 
@@ -18,6 +20,10 @@ REQUIRED = {
     "TsfreshFeatures": {"settings": "minimal"},
     "NoldsFeatures": {"features": ["lyapunov", "hurst"]},
     "Cached": {"step": StatisticalFeatures()},
+    "BranchClassifier": {"branch": torch.nn.Flatten},
+    "BranchRegressor": {"branch": torch.nn.Flatten},
+    **{name: {"units": (4, 2)} for name in ("StackedAutoencoder", "AutoencoderClassifier")},
+    "DeepBeliefClassifier": {"units": (4, 2), "pretrain_epochs": 1},
     "WindowClassifier": {"estimator": LogisticRegression()},
     "WindowRegressor": {"estimator": Ridge()},
     "TPESearchCV": {
@@ -27,6 +33,14 @@ REQUIRED = {
         "cv": 2,
         "error_score": "raise",
     },
+}
+SMALL_NETWORK = {
+    "max_epochs": 1,
+    "batch_size": 200,
+    "filter_multiplier": 0.05,
+    "filters": 2,
+    "units": 4,
+    "depth": 1,
 }
 
 
@@ -42,4 +56,6 @@ ESTIMATORS = [o for o in public_objects() if isinstance(o, type) and issubclass(
 
 
 def instance(cls, **params):
-    return cls(**{**REQUIRED.get(cls.__name__, {}), **params})
+    small = {k: v for k, v in SMALL_NETWORK.items() if k in inspect.signature(cls).parameters}
+    small = small if "max_epochs" in small else {}
+    return cls(**{**small, **REQUIRED.get(cls.__name__, {}), **params})

@@ -26,6 +26,7 @@ from skaffect.features._base import FeatureStep
 from skaffect.preprocessing import (
     BeatDetector,
     EDADecomposer,
+    OutlierInterpolator,
     SubjectScaler,
     Winsorizer,
 )
@@ -169,8 +170,9 @@ def test_wrong_calls(step):
         fitted.transform(frame({"a": (0, np.copy)}, {name: 2 * hz for name, hz in RATES.items()}))
     with pytest.raises(ValueError, match=r"lacks \['eda'\]"):
         fitted.transform(GOOD.drop(columns="eda"))
-    with pytest.raises(ValueError, match="signal_frame or from_array"):
-        clone(step).fit(np.ones((2, 100)))
+    if not isinstance(step, OutlierInterpolator):  # to which an array is a table of features
+        with pytest.raises(ValueError, match="signal_frame or from_array"):
+            clone(step).fit(np.ones((2, 100)))
     with pytest.raises(ValueError, match="at least one row"):
         clone(step).fit(GOOD[:0])
     with pytest.raises(ValueError, match=r"expected .* but X has 'site'"):

@@ -12,7 +12,15 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from sklearn.utils.validation import validate_data
 
 from skaffect import from_array
-from skaffect.features import Cached, FearFeatures, PhysioFeatures, StatisticalFeatures
+from skaffect.features import (
+    Cached,
+    FearFeatures,
+    NegativeEmotionFeatures,
+    PhysioFeatures,
+    StatisticalFeatures,
+)
+from skaffect.features._base import FeatureStep
+from skaffect.nn._base import Network, Training
 from skaffect.preprocessing import SubjectScaler
 from skaffect.windowing import WindowPooling
 
@@ -37,7 +45,13 @@ EXPECTED_FAILURES = {
     "Trimmer": RETURNS_SIGNALS,
     "Windower": RETURNS_SIGNALS,
     "FramedSubjectScaler": {"check_fit2d_1sample": "one row of a subject is refused as too few"},
+    "Network": {
+        "check_sample_weight_equivalence_on_dense_data": "repeated rows make other batches"
+    },
 }
+# These ask for float64's digits, which networks give on some processors and not on others.
+# test_a_networks_answers_do_not_depend_on_other_rows asks for float32's.
+BEYOND_FLOAT32 = "check_methods_sample_order_invariance", "check_methods_subset_invariance"
 
 
 class Framed:
@@ -46,7 +60,7 @@ class Framed:
     def _as_frame(self, X, reset):
         X = validate_data(self, X, reset=reset, dtype=float, ensure_all_finite=False)
         frame = from_array(X, 4, "temp", subject="one")
-        if not isinstance(self, PhysioFeatures | FearFeatures):
+        if not isinstance(self, FeatureStep):
             frame = pd.DataFrame(X, frame.index)
         return frame, frame.dtypes.to_dict(), 2
 
@@ -62,6 +76,10 @@ class FramedFearFeatures(Framed, FearFeatures):
     pass
 
 
+class FramedNegativeEmotionFeatures(Framed, NegativeEmotionFeatures):
+    pass
+
+
 class FramedSubjectScaler(Framed, SubjectScaler):
     pass
 
@@ -70,11 +88,45 @@ class FramedWindowPooling(Framed, WindowPooling):
     pass
 
 
+class Stretched:
+    """Repeats the checks' few columns into rows that a network can read, and trains it briefly."""
+
+    def _read(self, X, reset):
+        inputs = super()._read(X, reset)
+        if not hasattr(self, "channels_"):
+            return inputs
+        inputs = [np.tile(x, 40)[:, :40] for x in inputs]
+        self.channels_ = (
+            [c._replace(n_samples=40) for c in self.channels_] if reset else self.channels_
+        )
+        return inputs
+
+    def __sklearn_tags__(self):
+        tags = super().__sklearn_tags__()
+        (tags.classifier_tags or tags.regressor_tags).poor_score = True
+        return tags
+
+
+def stretched(cls):
+    name = f"Stretched{cls.__name__}"
+    globals()[name] = type(name, (Stretched, cls), {"__module__": __name__})
+    rate = {"rate": 4} if "rate" in cls._parameter_constraints else {}
+    return globals()[name](**instance(cls, **rate).get_params())
+
+
+def expected_failures(estimator):
+    return EXPECTED_FAILURES.get(
+        "Network" if isinstance(estimator, Network) else type(estimator).__name__, {}
+    )
+
+
 def checkable(cls):
     """Return an instance that can work on rows of a few random numbers."""
     for framed in Framed.__subclasses__():
         if issubclass(framed, cls):
             return framed()
+    if issubclass(cls, Network):
+        return stretched(cls)
     if cls is Cached:
         return Cached(checkable(StatisticalFeatures))
     if "rate" not in inspect.signature(cls).parameters:
@@ -85,11 +137,21 @@ def checkable(cls):
 
 @parametrize_with_checks(
     [checkable(cls) for cls in ESTIMATORS],
-    expected_failed_checks=lambda estimator: EXPECTED_FAILURES.get(type(estimator).__name__, {}),
+    expected_failed_checks=expected_failures,
     xfail_strict=True,
 )
 def test_scikit_learn_checks(estimator, check):
+    if isinstance(estimator, Training) and getattr(check, "func", check).__name__ in BEYOND_FLOAT32:
+        pytest.skip("a network computes in float32")
     check(estimator)
+
+
+@pytest.mark.parametrize("cls", [cls for cls in ESTIMATORS if issubclass(cls, Training)])
+def test_a_networks_answers_do_not_depend_on_other_rows(cls):
+    X, y = np.random.default_rng(0).normal(size=(20, 5)), np.arange(20) % 2
+    model = checkable(cls).fit(X, y)
+    alone = np.concatenate([model.transform(row[None]) for row in X])
+    np.testing.assert_allclose(model.transform(X[::-1])[::-1], alone, atol=1e-4)
 
 
 @pytest.mark.parametrize("cls", ESTIMATORS)

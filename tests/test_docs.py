@@ -22,6 +22,11 @@ def test_code_runs_and_links_lead_somewhere(page):
     exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {})
     links = re.findall(r"\]\(([^):#]+)[#)]", text)
     assert [link for link in links if not (page.parent / link).exists()] == []
+    for name, anchor in re.findall(r"\]\(([\w/.]*)#([\w-]+)\)", text):
+        titles = re.findall(
+            r"^#+ (.*)", (page.parent / name if name else page).read_text("utf-8"), re.M
+        )
+        assert anchor in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
 
 
 @pytest.mark.parametrize(
@@ -29,6 +34,7 @@ def test_code_runs_and_links_lead_somewhere(page):
     [
         (features.PhysioFeatures(quality=True), "features"),
         (features.FearFeatures(), "fear"),
+        (features.NegativeEmotionFeatures(), "networks"),
         (features.RecurrenceFeatures(), "nonlinear"),
         (features.EntropyFeatures(), "nonlinear"),
         (features.FractalFeatures(), "nonlinear"),
@@ -44,6 +50,15 @@ def test_every_feature_is_in_the_manual(step, page):
     names = {re.sub(r"_\d$", "_1", name) for name in names}  # a series is listed by its ends
     listed = re.findall(r"`([\w.]+)`", (ROOT / f"docs/{page}.md").read_text(encoding="utf-8"))
     assert names - set(listed) == set()
+
+
+def test_end_to_end_example(monkeypatch, capsys):
+    arguments = ["--networks", "TimeCNN", "--repeats", "1", "--epochs", "2"]
+    monkeypatch.setattr(sys, "argv", ["end_to_end.py", *arguments])
+    runpy.run_path(str(ROOT / "examples/end_to_end.py"), run_name="__main__")
+    printed = capsys.readouterr().out
+    assert re.search(r"majority +0\.33 .* 0\.50", printed)
+    assert re.search(r"TimeCNN +0\.\d\d", printed)
 
 
 def test_fear_example(monkeypatch, capsys):

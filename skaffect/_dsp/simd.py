@@ -71,7 +71,7 @@ def load(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         address = _address(context, builder, signature, args, vector)
-        return builder.load(address, align=8, typ=context.get_value_type(vector))
+        return builder.load(address, align=4, typ=context.get_value_type(vector))
 
     return vector(array, types.intp, lanes), emit
 
@@ -83,7 +83,7 @@ def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
         return None
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.store(args[2], _address(context, builder, signature, args, vector), align=8)
+        builder.store(args[2], _address(context, builder, signature, args, vector), align=4)
         return context.get_dummy_value()
 
     return types.none(array, types.intp, vector), emit
@@ -193,7 +193,7 @@ def _define(symbol: Any, on_floats: Any, on_integers: Any, compares: bool = Fals
     @lower_builtin(symbol, Vector, Vector)
     @lower_builtin(symbol, Vector, types.Number)
     def _(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        operation = on_floats if signature.args[0].dtype == types.float64 else on_integers
+        operation = on_floats if isinstance(signature.args[0].dtype, types.Float) else on_integers
         return _binary(operation)(context, builder, signature, args)
 
 

@@ -44,7 +44,7 @@ class FrameStep(TransformerMixin, BaseEstimator):
     """
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "columns": NAMES,
+        "columns": [*NAMES, callable],
         "rate": [POSITIVE, None],
         "n_jobs": [Integral, None],
     }

@@ -66,9 +66,11 @@ def select_columns(
     """Return, in the frame's order, the columns that `columns` means; None is all accepted.
 
     Each item is a column's name if there is such a column, and otherwise a kind. `wanted`
-    says in words which columns are `accepted`.
+    says in words which columns are `accepted`. A function of the dtype may choose none.
     """
     accepted = set(accepted)
+    if callable(columns):
+        return [name for name, dtype in dtypes.items() if name in accepted and columns(dtype)]
     chosen: set[Any] = set()
     for item in [None] if columns is None else [columns] if isinstance(columns, str) else columns:
         if item is None:

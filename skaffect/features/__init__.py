@@ -8,6 +8,7 @@ from ._entropy import EntropyFeatures
 from ._fear import FearFeatures
 from ._fractal import FractalFeatures
 from ._hrv import HRVFeatures
+from ._negative_emotion import NegativeEmotionFeatures
 from ._nolds import NoldsFeatures
 from ._physio import PhysioFeatures
 from ._quality import SignalQuality
@@ -24,6 +25,7 @@ __all__ = [
     "FearFeatures",
     "FractalFeatures",
     "HRVFeatures",
+    "NegativeEmotionFeatures",
     "NoldsFeatures",
     "PhysioFeatures",
     "RecurrenceFeatures",

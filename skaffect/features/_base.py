@@ -10,7 +10,7 @@ import pandas as pd
 from .._dsp.gaps import finite
 from .._dsp.jit import Array
 from .._frame.base import NAMES, FrameStep
-from .._frame.columns import Dtypes, describe, select_columns
+from .._frame.columns import Dtypes, describe, kind_of, select_columns
 from .._frame.threads import map_chunks
 from .._sklearn_compat import StrOptions
 from ._sources import Row, Source, find_sources, iterate_rows
@@ -84,6 +84,11 @@ class FeatureStep(FrameStep):
     def _takes(self, source: Source) -> bool:
         return source.signal is not None
 
+    def _is_preferred(self, source: Source) -> bool:
+        """Return False for a PPG that nobody asked for, beside an ECG."""
+        has_ecg = "ecg" in map(kind_of, self.dtypes_.values())
+        return not (source.kind == "ppg" and self.columns is None and has_ecg)
+
     def _groups(self, source: Source) -> list[Group]:
         """Return all features of `source`, or raise if the parameters do not suit it."""
         raise NotImplementedError
@@ -102,7 +107,7 @@ class FeatureStep(FrameStep):
     def _select(self, dtypes: Dtypes) -> list[Any]:
         sources = self._find_sources(dtypes)
         asked = [self.columns] if isinstance(self.columns, str) else self.columns
-        if asked is not None:
+        if asked is not None and not callable(asked):
             beats_only = {s.prefix: s.beats for s in sources.values() if s.signal is None}
             asked = [item if item in dtypes else beats_only.get(item, item) for item in asked]
         taken = [name for name, source in sources.items() if self._takes(source)]

@@ -7,7 +7,6 @@ import numpy as np
 from .._dsp.jit import Array
 from .._dsp.spectrum import band_powers, welch
 from .._frame.base import COUNT
-from .._frame.columns import kind_of
 from .._nonlinear.correlation import correlation_dimension
 from .._nonlinear.fractal import overall_fluctuation
 from ..preprocessing._eda_decomposer import on_skin
@@ -161,9 +160,7 @@ class FearFeatures(FeatureStep):
         self.n_jobs = n_jobs
 
     def _takes(self, source: Source) -> bool:
-        if source.kind == "ppg":
-            return self.columns is not None or "ecg" not in map(kind_of, self.dtypes_.values())
-        return source.kind in ("ecg", "eda", "temp")
+        return self._is_preferred(source) and source.kind in ("ecg", "ppg", "eda", "temp")
 
     def _groups(self, source: Source) -> list[Group]:
         if source.kind == "temp":

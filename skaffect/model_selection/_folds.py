@@ -60,22 +60,59 @@ def has_one_class(classes: Array | None, rows: Array) -> bool:
     return classes is not None and len(np.unique(classes[rows])) < 2
 
 
-def default_folds(
-    X: Any, y: Any = None, groups: Any = None, n_splits: int = 5
-) -> list[Split] | None:
-    """Return folds by `groups`, else by subject, else by recording where there is one subject.
+def default_groups(X: Any, groups: Any) -> Array | None:
+    """Return codes of `groups`, else of subjects, else of recordings where there is one subject.
 
-    Every split that an estimator makes for itself comes from here. There are fewer folds where
-    there are fewer groups. Give `y` only for a classifier: the folds are then stratified, and those
-    that would train on one class are left out.
-
-    Returns None for data that does not say whose it is, and no folds for a single recording.
+    Every split that an estimator makes for itself keeps these together. Returns None for data
+    that does not say whose it is.
     """
     codes = None if groups is None else group_codes(X, groups)
     if has_level(X, "subject") and (codes is None or not codes.any()):
         codes = group_codes(X, None)
         if not codes.any() and has_level(X, "recording"):
             codes = recording_codes(X)
+    return codes
+
+
+def validation_rows(
+    X: Any, classes: Array | None, groups: Any, usable: Array, fraction: float, seed: int
+) -> Array:
+    """Return the `usable` rows of a `fraction` of the default groups, rounded up.
+
+    Groups that bring the held-out rows a new class go first, and every class stays in training.
+    """
+    is_unknown = groups is None and has_level(X, "subject") and pd.isna(level(X, "subject")).all()
+    codes = None if is_unknown or not fraction else default_groups(X, groups)
+    if codes is None:
+        return np.empty(0, int)
+    classes = np.zeros(len(codes), int) if classes is None else classes
+    holds = np.zeros((codes.max() + 1, classes.max() + 1), bool)
+    holds[codes[usable], classes[usable]] = True
+    candidates = np.random.default_rng(seed).permutation(np.flatnonzero(holds.any(axis=1)))
+    wanted, spare = np.ceil(fraction * len(candidates) - 1e-9), holds.sum(axis=0) - 1
+    chosen: set[int] = set()
+    lacking = spare >= 0
+    for needs_new_class in True, False:
+        for group in candidates:
+            own = holds[group]
+            is_free = group not in chosen and (spare[own] > 0).all()
+            if len(chosen) < wanted and is_free and (lacking[own].any() or not needs_new_class):
+                chosen.add(group)
+                spare, lacking = spare - own, lacking & ~own
+    return np.flatnonzero(np.isin(codes, list(chosen)) & usable)
+
+
+def default_folds(
+    X: Any, y: Any = None, groups: Any = None, n_splits: int = 5
+) -> list[Split] | None:
+    """Return folds of the `default_groups`; fewer where there are fewer groups.
+
+    Give `y` only for a classifier: the folds are then stratified, and those that would train on
+    one class are left out.
+
+    Returns None for data that does not say whose it is, and no folds for a single recording.
+    """
+    codes = default_groups(X, groups)
     if codes is None:
         return None
     n_splits, classes = min(n_splits, codes.max(initial=0) + 1), class_codes(y)

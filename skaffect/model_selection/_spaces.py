@@ -14,7 +14,7 @@ from sklearn.svm import SVC
 from ..windowing import WindowClassifier
 
 
-def search_space(estimator: Any) -> dict[str, Any]:
+def search_space(estimator: Any, channels: Any = None) -> dict[str, Any]:
     """Return the ready search space for a model's final classifier, as a dict to edit.
 
     ================== =========================================================================
@@ -22,17 +22,21 @@ def search_space(estimator: Any) -> dict[str, Any]:
     KNN                ``n_neighbors`` 1 to 25, ``weights``, and Manhattan or Euclidean distance
     AdaBoost, RUSBoost ``n_estimators`` 10 to 200, ``learning_rate`` 0.01 to 1, and ``max_depth``
                        1 to 6 where a tree is given
+    the ten networks   those of Dzieżyc et al. (2020): the optimiser, and the layers' sizes
     ================== =========================================================================
 
     Parameters
     ----------
     estimator : estimator
         One of those, or Pipelines and WindowClassifiers that end in one.
+    channels : list, optional
+        Names or kinds of a network's channels, to size each one's layers apart, as that paper does.
 
     Returns
     -------
     dict
-        From the names that ``estimator.set_params`` takes to Optuna distributions and lists.
+        From the names that ``estimator.set_params`` takes to Optuna distributions and lists, or
+        to dicts of those, from which a dict is drawn.
 
     Examples
     --------
@@ -46,7 +50,13 @@ def search_space(estimator: Any) -> dict[str, Any]:
     if isinstance(estimator, Pipeline | WindowClassifier):
         is_pipeline = isinstance(estimator, Pipeline)
         step, inner = estimator.steps[-1] if is_pipeline else ("estimator", estimator.estimator)
-        space = {f"{step}__{name}": values for name, values in search_space(inner).items()}
+        space = {
+            f"{step}__{name}": values for name, values in search_space(inner, channels).items()
+        }
+    elif hasattr(estimator, "_search_space"):
+        space, each = estimator._search_space()
+        for name, values in each.items():
+            space[name] = values if channels is None else dict.fromkeys(channels, values)
     elif isinstance(estimator, SVC):
         space = {"C": FloatDistribution(1e-2, 1e3, log=True)}
         if estimator.kernel in ("rbf", "poly", "sigmoid"):
@@ -66,9 +76,9 @@ def search_space(estimator: Any) -> dict[str, Any]:
             space["estimator__max_depth"] = IntDistribution(1, 6)
     else:
         raise ValueError(
-            "Expected a model that ends in SVC, KNeighborsClassifier, AdaBoostClassifier or "
-            f"RUSBoostClassifier, which have ready spaces; got {type(estimator).__name__}. Pass "
-            "space=, a dict of Optuna distributions or lists."
+            "Expected a model that ends in SVC, KNeighborsClassifier, AdaBoostClassifier, "
+            "RUSBoostClassifier or an end-to-end network, which have ready spaces; got "
+            f"{type(estimator).__name__}. Pass space=, a dict of Optuna distributions or lists."
         )
     return space
 
@@ -93,6 +103,8 @@ def draw_candidate(trial: Trial, space: Any) -> dict[str, Any]:
 
 
 def _draw(trial: Trial, name: str, values: Any) -> Any:
+    if isinstance(values, Mapping) and values:
+        return {key: _draw(trial, f"{name}[{key}]", own) for key, own in values.items()}
     if isinstance(values, FloatDistribution):
         return trial.suggest_float(name, values.low, values.high, step=values.step, log=values.log)
     if isinstance(values, IntDistribution):

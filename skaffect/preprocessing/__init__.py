@@ -6,6 +6,7 @@ from ._filters import Butterworth, FIRFilter
 from ._gain_control import GainControl
 from ._gap_filler import GapFiller
 from ._log_compressor import LogCompressor
+from ._outlier_interpolator import OutlierInterpolator
 from ._resampler import Resampler
 from ._subject_scaler import SubjectScaler
 from ._winsorizer import Winsorizer
@@ -18,6 +19,7 @@ __all__ = [
     "GainControl",
     "GapFiller",
     "LogCompressor",
+    "OutlierInterpolator",
     "Resampler",
     "SubjectScaler",
     "Winsorizer",

@@ -1,6 +1,6 @@
 """Change of sampling rate."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, ClassVar
 
@@ -25,8 +25,9 @@ class Resampler(SignalStep):
 
     Parameters
     ----------
-    target : float or dict
-        The new rate in Hz, or one for each name or kind: ``{"ppg": 8, "eda": 4}``.
+    target : float, dict or callable
+        The new rate in Hz; one for each name or kind, as in ``{"ppg": 8, "eda": 4}``; or a
+        function from a column's dtype to its new rate.
     columns : str or list of str, optional
         Names or kinds of the columns to change; by default all that `target` covers.
     rate : float, optional
@@ -42,12 +43,12 @@ class Resampler(SignalStep):
 
     _parameter_constraints: ClassVar = {
         **SignalStep._parameter_constraints,
-        "target": [POSITIVE, Mapping],
+        "target": [POSITIVE, Mapping, callable],
     }
 
     def __init__(
         self,
-        target: float | Mapping[str, float],
+        target: float | Mapping[str, float] | Callable[[SignalDtype], float],
         *,
         columns: Any = None,
         rate: float | None = None,
@@ -62,14 +63,14 @@ class Resampler(SignalStep):
         allowed = super()._select(dtypes)
         targets: Any = self.target
         if not isinstance(targets, Mapping):
-            targets = dict.fromkeys(allowed, targets)
+            targets = {n: targets(dtypes[n]) if callable(targets) else targets for n in allowed}
         signals = [name for name, dtype in dtypes.items() if is_signal(dtype)]
         rates = {}
         for key in sorted(targets, key=lambda key: key in dtypes):  # a name overrides a kind
             for name in select_columns(dtypes, [key], signals, "Resampler", self._wanted):
                 rates[name] = check_rate(targets[key], f"the target rate of {name!r}")
         self.rates_ = {name: rates[name] for name in allowed if name in rates}
-        if not self.rates_:
+        if allowed and not self.rates_:
             raise ValueError(f"Resampler expected a rate for one of {allowed}, got {targets}.")
         return list(self.rates_)
 

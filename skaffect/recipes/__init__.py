@@ -1,6 +1,15 @@
 """Functions that return ordinary Pipelines."""
 
+from ._end_to_end import end_to_end_pipeline, end_to_end_preprocessing
 from ._fear import fear_pipeline, fear_preprocessing
+from ._negative_emotion import negative_emotion_pipeline
 from ._stress import stress_pipeline
 
-__all__ = ["fear_pipeline", "fear_preprocessing", "stress_pipeline"]
+__all__ = [
+    "end_to_end_pipeline",
+    "end_to_end_preprocessing",
+    "fear_pipeline",
+    "fear_preprocessing",
+    "negative_emotion_pipeline",
+    "stress_pipeline",
+]

@@ -1,0 +1,66 @@
+"""The features of Lee and Yoo (2020), doi:10.3390/s20020573, Table 1."""
+
+from typing import Any
+
+from ._base import FeatureStep, Group
+from ._eda import EDAFeatures
+from ._hrv import HRVFeatures
+from ._sources import Source
+from ._statistical import StatisticalFeatures
+
+_HEART = ["mean_nn", "sdnn", "rmssd", "nn50", "pnn50", "lf_hf", "total_power", "hf_nu", "lf_nu"]
+_SKIN = ["phasic_zero_crossings", "phasic_std", "tonic_mean", "tonic_std", "tonic_range"]
+
+
+class NegativeEmotionFeatures(FeatureStep):
+    """The 16 features with which Lee and Yoo (2020) recognise negative emotion in 5 min windows.
+
+    Nine are of the heart (``mean_nn sdnn rmssd nn50 pnn50 lf_hf total_power hf_nu lf_nu``), two of
+    temperature (``mean std``) and five of EDA (``phasic_zero_crossings phasic_std tonic_mean
+    tonic_std tonic_range``), each as its own step defines it. The paper's tonic "amplitude" is
+    taken for the range. Where X has no ECG, a PPG stands in.
+
+    Parameters
+    ----------
+    features : list of str, optional
+        Compute only these.
+    columns : str or list of str, optional
+        Names or kinds of the columns to read; by default all ECG, beats, EDA and temperature.
+    remainder : {"drop", "passthrough"}, default="drop"
+        What becomes of the other columns.
+    n_jobs : int, optional
+        Threads that share the rows.
+
+    Examples
+    --------
+    >>> from skaffect.datasets import make_affect_study
+    >>> from skaffect.features import NegativeEmotionFeatures
+    >>> X = make_affect_study(1, duration=300, random_state=0).data
+    >>> NegativeEmotionFeatures().fit_transform(X).shape
+    (4, 16)
+    """
+
+    _wanted = "an ECG, PPG, beats, EDA or temperature column"
+    _attaches_parts = True
+
+    def __init__(
+        self,
+        features: Any = None,
+        *,
+        columns: Any = None,
+        remainder: str = "drop",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.features = features
+        self.columns = columns
+        self.remainder = remainder
+        self.n_jobs = n_jobs
+
+    def _takes(self, source: Source) -> bool:
+        return self._is_preferred(source) and source.kind in ("ecg", "ppg", "beats", "eda", "temp")
+
+    def _groups(self, source: Source) -> list[Group]:
+        if source.kind == "temp":
+            return StatisticalFeatures(["mean", "std"])._chosen_groups(source)
+        step = EDAFeatures(_SKIN) if source.kind == "eda" else HRVFeatures(_HEART)
+        return step._chosen_groups(source)

@@ -1,0 +1,313 @@
+"""What every network shares: its training parameters, and the path from data to a fitted net."""
+
+import io
+from functools import partial
+from math import ceil
+from numbers import Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted
+from skorch.callbacks import EarlyStopping
+from skorch.helper import predefined_split
+from torch import Tensor, nn
+
+from .._dsp.jit import Array
+from .._frame.base import COUNT, NOT_NEGATIVE, POSITIVE
+from .._sklearn_compat import Interval, StrOptions, check_sample_weight
+from ..model_selection._folds import validation_rows
+from ._definition import component
+from ._layers import Dense, recycling
+from ._training.callbacks import Progress, RefuseDivergence, Schedule
+from ._training.devices import find_device, mixed_precision, seeded, uses_bfloat16
+from ._training.examples import Batches, Examples
+
+
+class Model(nn.Module):
+    """A body that gives embeddings, and the output layer."""
+
+    def __init__(self, body: nn.Module, width: int, n_outputs: int) -> None:
+        super().__init__()
+        self.body, self.output = body, Dense(width, n_outputs)
+
+    def forward(self, *inputs: Tensor) -> Tensor:
+        return self.output(self.body(*inputs))
+
+    def penalty(self) -> Tensor | None:
+        """Return what the body adds to the training loss of the batch that has just passed."""
+        penalty: Any = getattr(self.body, "penalty", None)
+        return penalty and penalty()
+
+
+@component
+class Training(TransformerMixin, BaseEstimator):
+    """The parameters of training.
+
+    Parameters
+    ----------
+    max_epochs : int
+    batch_size : int
+        The most rows in a batch. An epoch is cut into batches of nearly one size.
+    lr : float
+        Adam's first learning rate.
+    decay : float, default=0
+        The rate is divided by ``1 + decay * batches so far``. This is not weight decay.
+    plateau_factor : float, default=0.5
+    plateau_patience : int or None, default=5
+        The rate is multiplied by the factor after this many epochs in which the validation loss,
+        or without one the training loss, has not fallen. None keeps the rate.
+    patience : int or None, default=15
+        Stop after this many epochs without a lower validation loss, and restore the best weights.
+        None trains for `max_epochs`, and keeps the last weights.
+    validation_fraction : float, default=0.2
+        The share of subjects, rounded up, that is held out for the validation loss; of ``groups``
+        if ``fit`` gets them; of recordings if there is one subject. Nothing is held out at 0, from
+        data that does not say whose it is, or where that would take a class from training.
+    standardize : bool, default=True
+        Scale each input by its mean and standard deviation over the training rows.
+    callbacks : list of skorch callbacks, optional
+        They see classes as 0, 1, ... and numeric targets standardised.
+    device : str or torch.device, default="auto"
+        ``"auto"`` takes CUDA or MPS where there is one.
+    precision : {"auto", "float32", "bfloat16"}, default="auto"
+        ``"auto"`` mixes in bfloat16 on the CUDA cards that have it, and is float32 elsewhere.
+    progress : bool or "auto", default="auto"
+        ``"auto"`` shows a bar in a terminal or notebook, once a fit has taken two seconds.
+    random_state : int, RandomState or None, default=None
+        Reproduces a run on the CPU. Another number of threads can change the rounding.
+    """
+
+    max_epochs: int = 150
+    batch_size: int = 32
+    lr: float = 1e-3
+    decay: float = 0.0
+    plateau_factor: float = 0.5
+    plateau_patience: int | None = 5
+    patience: int | None = 15
+    validation_fraction: float = 0.2
+    standardize: bool = True
+    callbacks: Any = None
+    device: Any = "auto"
+    precision: str = "auto"
+    progress: bool | str = "auto"
+    random_state: Any = None
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "max_epochs": [COUNT],
+        "batch_size": [COUNT],
+        "lr": [POSITIVE],
+        "decay": [NOT_NEGATIVE],
+        "plateau_factor": [Interval(Real, 0, 1, closed="right")],
+        "plateau_patience": [COUNT, None],
+        "patience": [COUNT, None],
+        "validation_fraction": [Interval(Real, 0, 1, closed="left")],
+        "standardize": ["boolean"],
+        "callbacks": [list, None],
+        "device": [str, torch.device],
+        "precision": [StrOptions({"auto", "float32", "bfloat16"})],
+        "progress": ["boolean", StrOptions({"auto"})],
+        "random_state": ["random_state"],
+    }
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Save through torch, which can put the tensors on the CPU when it loads them."""
+        saved = io.BytesIO()
+        torch.save(super().__getstate__(), saved)
+        return {"saved": saved.getvalue()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(torch.load(io.BytesIO(state["saved"]), "cpu", weights_only=False))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+@component
+class Network(Training):
+    """A supervised network. A subclass says how to read X and y, and builds the body.
+
+    Attributes
+    ----------
+    module_ : torch.nn.Module
+    net_ : skorch.NeuralNet
+    history : skorch.history.History
+        Each epoch's ``train_loss`` and ``lr``, and its ``valid_loss`` if rows were held out.
+    validation_rows_ : ndarray
+        The positions in ``y`` that were held out.
+    """
+
+    _can_capture: ClassVar[bool] = True  # a CUDA graph needs fixed shapes, and no reading of values
+
+    def _read(self, X: Any, reset: bool) -> list[Array]:
+        """Return the body's arguments for all of `X`; a row without data is NaN in all."""
+        raise NotImplementedError
+
+    def _body(self, inputs: list[Array], training: Array) -> tuple[nn.Module, int]:
+        """Return the layers before the output, and their width. `training` are positions in y."""
+        raise NotImplementedError
+
+    def _targets(self, y: Any) -> tuple[Array, int]:
+        """Learn what `y` holds, and return it as the loss takes it, with the number of outputs."""
+        raise NotImplementedError
+
+    def _class_weights(self, targets: Array) -> Array | float:
+        return 1.0
+
+    def _trainer(self, **settings: Any) -> Any:
+        raise NotImplementedError
+
+    def _answered(self, X: Any, inputs: list[Array]) -> tuple[Any, Array]:
+        """Return a row of `X` for each answer, for its index, and whether it has any data."""
+        return X, ~np.all([np.isnan(x).all(axis=1) for x in inputs], axis=0)
+
+    def _check_labels(self, X: Any, y: Array, n_answers: int) -> None:
+        if len(y) != n_answers:
+            raise ValueError(
+                f"{type(self).__name__} expected one label for each of {n_answers} rows, got "
+                f"{len(y)}. After a Windower, put it inside WindowClassifier or WindowRegressor."
+            )
+
+    def _examples(self, inputs: list[Tensor], y: Tensor, weights: Tensor, rows: Tensor) -> Examples:
+        return Examples(inputs, y, weights, rows)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Train a new network.
+
+        Parameters
+        ----------
+        X : DataFrame or array
+        y : array-like
+        sample_weight : array-like, optional
+            Rows of weight 0, and rows that hold no data at all, are left out.
+        groups : array-like, optional
+            What to hold out for validation, instead of the subjects in the index.
+        """
+        self._validate_params()
+        name, device = type(self).__name__, find_device(self.device)
+        if y is None:
+            raise ValueError(f"{name} requires y to be passed, but the target y is None.")
+        inputs = self._read(X, reset=True)
+        targets, n_outputs = self._targets(y)
+        answered, has_data = self._answered(X, inputs)
+        self._check_labels(X, targets, len(has_data))
+        weights = check_sample_weight(sample_weight, targets, dtype=float, ensure_non_negative=True)
+        weights = weights * self._class_weights(targets) * has_data
+        if not weights.any():
+            raise ValueError(f"{name} expected a row with data and a weight above zero, got none.")
+        rng = check_random_state(self.random_state)
+        classes = targets if hasattr(self, "classes_") else None
+        self.validation_rows_ = held_out = validation_rows(
+            answered, classes, groups, weights > 0, self.validation_fraction, rng.randint(2**31)
+        )
+        training = np.setdiff1d(np.flatnonzero(weights), held_out)
+        for rows in filter(len, (training, held_out)):
+            weights[rows] /= weights[rows].mean()
+        tensors = [_tensor(x, device) for x in inputs]
+        answers = _tensor(targets, device), _tensor(weights, device)
+        with seeded(None if self.random_state is None else rng, device), recycling():
+            self.net_ = self._train(
+                Model(*self._body(inputs, training), n_outputs),
+                *(
+                    self._examples(tensors, *answers, _tensor(rows, device))
+                    for rows in (training, held_out)
+                ),
+            )
+        return self
+
+    def _callbacks(self, n_batches: int, validates: bool) -> list[Any]:
+        monitor = "valid_loss" if validates else "train_loss"
+        callbacks = [
+            RefuseDivergence(),
+            Schedule(float(self.decay), float(self.plateau_factor), self.plateau_patience, monitor),
+            *(self.callbacks or ()),
+        ]
+        if self.progress:
+            total = n_batches * self.max_epochs
+            callbacks.append(Progress(type(self).__name__, total, self.progress == "auto"))
+        if validates and self.patience:
+            stopping = EarlyStopping(patience=self.patience, threshold=0, load_best=True)
+            callbacks.append(("early_stopping", stopping))
+        return callbacks
+
+    def _train(self, module: Model, training: Examples, held_out: Examples) -> Any:
+        device = training.rows.device
+        net = self._trainer(
+            module=module,
+            criterion__reduction="none",
+            optimizer=partial(torch.optim.Adam, eps=1e-7, fused=True),
+            lr=float(self.lr),
+            max_epochs=self.max_epochs,
+            batch_size=self.batch_size,
+            iterator_train=partial(Batches, shuffle=True),
+            iterator_valid=Batches,
+            train_split=predefined_split(held_out) if len(held_out) else None,
+            callbacks=self._callbacks(ceil(len(training) / self.batch_size), len(held_out) > 0),
+            device=str(device),
+            bfloat16=uses_bfloat16(self.precision, device),
+            capture=self._can_capture and device.type == "cuda",
+            verbose=0,
+        ).fit(training, None)
+        # A fitted network holds nobody's signals, and its weights only once.
+        net.train_split = None
+        net.optimizer_.state.clear()
+        module.eval().zero_grad()
+        for _, callback in net.callbacks_:
+            if isinstance(callback, EarlyStopping):
+                callback.best_model_weights_ = None
+        return net
+
+    @property
+    def module_(self) -> Model:
+        check_is_fitted(self, "net_")
+        return self.net_.module_
+
+    @property
+    def history(self) -> Any:
+        check_is_fitted(self, "net_")
+        return self.net_.history
+
+    def _in_order(self, outputs: Array, inputs: list[Array]) -> Array:
+        """Return the outputs of all batches in the order of the answers."""
+        return outputs
+
+    def _forward(self, X: Any, embed: bool = False) -> tuple[Array, Any]:
+        """Return the outputs or the embeddings, and the rows of `X` that they stand for."""
+        module, device = self.module_, find_device(self.device, strict=False)
+        inputs = self._read(X, reset=False)
+        answered, has_data = self._answered(X, inputs)
+        width = module.output.in_features if embed else module.output.out_features
+        if not len(has_data):
+            return np.empty((0, width)), answered
+        layers = module.to(device).eval().body if embed else module.to(device).eval()
+        rows = torch.arange(len(has_data), device=device)
+        examples = self._examples([_tensor(x, device) for x in inputs], rows, rows, rows)
+        batches = Batches(examples, 4 * self.batch_size)  # nothing is kept for the gradients
+        with (
+            torch.no_grad(),
+            recycling(),
+            mixed_precision(device, uses_bfloat16(self.precision, device)),
+        ):
+            outputs = torch.cat([layers(*batch.inputs) for batch, _ in batches])
+        return self._in_order(outputs.float().cpu().numpy().astype(float), inputs), answered
+
+    def transform(self, X: Any) -> Any:
+        """Return the embeddings: what the output layer reads."""
+        embeddings, answered = self._forward(X, embed=True)
+        if not isinstance(answered, pd.DataFrame | pd.Series):
+            return embeddings
+        return pd.DataFrame(embeddings, answered.index, self.get_feature_names_out(), copy=False)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Return the names of the embeddings' columns."""
+        return np.array([f"embedding_{k}" for k in range(self.module_.output.in_features)], object)
+
+
+def _tensor(values: Array, device: torch.device) -> Tensor:
+    dtype = np.float32 if values.dtype.kind == "f" else np.int64
+    return torch.from_numpy(np.require(values, dtype, ["C", "W"])).to(device)

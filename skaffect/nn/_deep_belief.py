@@ -1,0 +1,44 @@
+"""The deep belief network, a baseline of Lee and Yoo (2020)."""
+
+from typing import ClassVar
+
+import torch
+from sklearn.neural_network import BernoulliRBM
+from torch import nn
+
+from .._dsp.jit import Array
+from .._frame.base import COUNT
+from ._definition import estimator
+from ._inputs import Standardize
+from ._table import Stacked, TableNetwork, sigmoid_layer
+from ._tasks import Classifier
+
+
+@estimator
+class DeepBeliefClassifier(Stacked, Classifier, TableNetwork):
+    """Classify features by a stack of restricted Boltzmann machines, fine-tuned under a softmax.
+
+    The machines are scikit-learn's, and take probabilities: the standardised features pass a
+    sigmoid first. NaN counts as the column's mean.
+
+    Parameters
+    ----------
+    pretrain_epochs : int, default=20
+        Of each machine.
+    """
+
+    pretrain_epochs: int = 20
+    batch_size: int = 64
+
+    _parameter_constraints: ClassVar = {"pretrain_epochs": [COUNT]}
+
+    def _body(self, inputs: list[Array], training: Array) -> tuple[nn.Module, int]:
+        table = inputs[0][training]
+        layers = nn.Sequential(Standardize(table, 0, self.standardize), nn.Sigmoid())
+        for width in self._widths():
+            seed = int(torch.randint(2**31, ()))
+            machine = BernoulliRBM(width, n_iter=self.pretrain_epochs, random_state=seed)
+            with torch.no_grad():
+                machine.fit(layers(torch.from_numpy(table)).numpy())
+            layers.append(sigmoid_layer(machine.components_, machine.intercept_hidden_))
+        return layers, width

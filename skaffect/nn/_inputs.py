@@ -1,0 +1,99 @@
+"""From frames and arrays to the matrices that networks read, and their scaling."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.lib.stride_tricks import sliding_window_view
+from sklearn.utils.validation import validate_data
+from torch import Tensor, nn
+
+from .._dsp.gaps import fill_gaps
+from .._dsp.jit import Array
+from .._frame.columns import describe, frame_dtypes, is_timed
+from .._frame.index import has_level
+from .._frame.signal import SignalArray
+
+_FARTHEST = 1e4  # standard deviations, beyond which a value could overflow a layer
+_BLOCK = 2**20  # values that are copied at a time
+
+
+class Standardize(nn.Module):
+    """Scale by the mean and SD of `values` over `axis`, or not at all; NaN becomes the mean."""
+
+    centre: Tensor
+    scale: Tensor
+
+    def __init__(self, values: Array, axis: int | None, enabled: bool) -> None:
+        super().__init__()
+        known = ~np.isnan(values)
+        where = True if known.all() else known | ~known.any(axis, keepdims=True)
+        centre = np.nan_to_num(values.mean(axis, float, where=where))
+        scale = np.nan_to_num(values.std(axis, float, where=where))
+        scale = np.where(scale > 1e-7 * np.abs(centre) + 1e-30, scale, 1)
+        self.enabled = enabled
+        self.register_buffer("centre", torch.tensor(centre, dtype=torch.float32))
+        self.register_buffer("scale", torch.tensor(scale, dtype=torch.float32))
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not self.enabled:
+            return torch.where(x.isnan(), self.centre, x)
+        return (x - self.centre).div_(self.scale).nan_to_num_(0).clamp_(-_FARTHEST, _FARTHEST)
+
+
+def as_float32(values: Any) -> Array:
+    """Return a copy, in which all that float32 cannot hold is NaN."""
+    with np.errstate(over="ignore"):
+        copy = np.array(values, np.float32, order="C")
+    copy[np.isinf(copy)] = np.nan
+    return copy
+
+
+def read_numbers(estimator: Any, X: Any, reset: bool, allow_nd: bool = False) -> Array:
+    """Return an array or a table of numbers as float32."""
+    if isinstance(X, pd.DataFrame) and any(map(is_timed, X.dtypes)):
+        raise ValueError(
+            f"{type(estimator).__name__} expected numbers, but X has {describe(frame_dtypes(X))}. "
+            "Put a feature step before it."
+        )
+    options = {"dtype": (np.float32, np.float64), "ensure_all_finite": False, "allow_nd": allow_nd}
+    return as_float32(validate_data(estimator, X, reset=reset, **options))
+
+
+def bridge_gaps(rows: Array) -> Array:
+    """Draw straight lines across each row's gaps, in place. A row of only NaN stays so."""
+    for i in np.flatnonzero(~np.isfinite(rows).all(axis=1)):
+        rows[i, np.isinf(rows[i])] = np.nan
+        fill_gaps(rows[i], rows.shape[1], True)
+    return rows
+
+
+def _check_lengths(X: pd.DataFrame, name: Any, length: int, step: str) -> None:
+    """Allow a sample of rounding, and the odd short row, such as Windower makes."""
+    lengths = X[name].array.lengths
+    short = (lengths > 0) & (lengths < length - 1)
+    if short.any() and has_level(X, "start") and X.index.nlevels > 1:
+        short[short] = X.index[short].droplevel("start").duplicated(keep=False)
+    if lengths.max(initial=0) > length + 1 or 2 * short.sum() >= max(np.count_nonzero(lengths), 1):
+        rate, found = X[name].array.rate, lengths[lengths > 0]
+        raise ValueError(
+            f"{step} expected rows of one length, {length:,} samples ({length / rate:g} s), in "
+            f"{name!r}; got {found.min():,} to {found.max():,}. Cut them with make_windows or "
+            "Windower, to the length that the network is trained on."
+        )
+
+
+def read_column(X: pd.DataFrame, name: Any, length: int, step: str) -> Array:
+    """Return a signal column as rows of `length`, without gaps. Short ones are mirrored."""
+    _check_lengths(X, name, length, step)
+    column: SignalArray = X[name].array
+    rows, lengths = np.empty((len(X), length), np.float32), column.lengths
+    whole = np.flatnonzero(lengths >= length)
+    with np.errstate(over="ignore"):
+        for block in filter(len, np.array_split(whole, len(whole) * length // _BLOCK + 1)):
+            rows[block] = sliding_window_view(column.buffer, length)[column.starts[block]]
+        short = np.flatnonzero(lengths < length)
+        for i, x in zip(short, column[short].samples(), strict=True):
+            rows[i] = np.pad(x, (0, length - len(x)), "symmetric") if len(x) else np.nan
+    return bridge_gaps(rows)

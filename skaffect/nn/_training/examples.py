@@ -1,0 +1,69 @@
+"""Training data that stays on the device, and is batched without any Python per row."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import ceil
+from typing import Any
+
+import torch
+from skorch.dataset import Dataset
+from torch import Tensor
+
+
+@dataclass
+class Batch:
+    """A module's arguments, and the weight of each answer."""
+
+    inputs: list[Tensor]
+    weights: Tensor
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+
+class Examples(Dataset):
+    """Some `rows` of shared tensors. Indexing by a tensor of positions gives a whole batch."""
+
+    def __init__(self, inputs: list[Tensor], y: Tensor, weights: Tensor, rows: Tensor) -> None:
+        self.inputs, self.targets, self.weights, self.rows = inputs, y, weights, rows
+
+    def _inputs_of(self, rows: Tensor) -> list[Tensor]:
+        return [x[rows] for x in self.inputs]
+
+    def _answers_of(self, rows: Tensor) -> Tensor:
+        """Return the positions of the targets that go with `rows`."""
+        return rows
+
+    @property
+    def X(self) -> Any:
+        """With `y`, what skorch's scoring callbacks predict from."""
+        return self
+
+    @property
+    def y(self) -> Tensor:
+        return self.targets[self._answers_of(self.rows)]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, positions: Any) -> tuple[Batch, Tensor]:
+        rows = self.rows[positions].reshape(-1)
+        answers = self._answers_of(rows)
+        return Batch(self._inputs_of(rows), self.weights[answers]), self.targets[answers]
+
+
+@dataclass
+class Batches:
+    """An epoch in batches of nearly one size, so that none is too small to normalise over."""
+
+    examples: Examples
+    batch_size: int
+    shuffle: bool = False
+
+    def __len__(self) -> int:
+        return ceil(len(self.examples) / self.batch_size)
+
+    def __iter__(self) -> Iterator[tuple[Batch, Tensor]]:
+        order = (torch.randperm if self.shuffle else torch.arange)(len(self.examples))
+        parts = order.to(self.examples.rows.device).tensor_split(len(self))
+        return (self.examples[part] for part in parts)

@@ -1,0 +1,96 @@
+"""The skorch nets that do the training."""
+
+from typing import Any
+
+import skorch
+import torch
+from torch import Tensor
+
+from .capture import CapturedPass
+from .devices import mixed_precision
+from .examples import Batch
+
+
+class _Interrupted(BaseException):
+    """Carries a user's Ctrl-C past skorch, which would return a half-trained net as fitted."""
+
+
+class Trainer(skorch.NeuralNet):
+    """A net with weighted rows, a penalty from its module, mixed precision and CUDA graphs."""
+
+    _captured: CapturedPass | None = None
+    _callback_stopped = False
+
+    def __init__(self, *args: Any, bfloat16: bool = False, capture: bool = False, **kwargs: Any):
+        super().__init__(*args, **kwargs)
+        self.bfloat16, self.capture = bfloat16, capture
+
+    def infer(self, x: Batch, **fit_params: Any) -> Tensor:
+        with mixed_precision(x.weights.device, self.bfloat16):
+            return self.module_(*x.inputs).float()
+
+    def get_loss(
+        self, y_pred: Tensor, y_true: Tensor, X: Any = None, training: bool = False
+    ) -> Any:
+        losses = self.criterion_(y_pred, y_true)
+        loss = ((losses.mean(1) if losses.ndim == 2 else losses) * X.weights).mean()
+        penalty = self.module_.penalty() if training else None
+        return loss if penalty is None else loss + penalty
+
+    def _set_training(self, training: bool = True) -> None:
+        if self.module_.training != training:  # skorch would visit every layer at every batch
+            super()._set_training(training)
+
+    def _forward(self, batch: Batch, y: Tensor) -> tuple[Tensor, Tensor]:
+        y_pred = self.infer(batch)
+        return self.get_loss(y_pred, y, batch, training=True), y_pred
+
+    def train_step_single(self, batch: Any, **fit_params: Any) -> dict[str, Tensor]:
+        if not self.capture:
+            return super().train_step_single(batch, **fit_params)
+        self._set_training(True)
+        if self._captured is None:
+            learned = [p for p in self.module_.parameters() if p.requires_grad]
+            self._captured = CapturedPass(self._forward, learned)
+        return dict(zip(("loss", "y_pred"), self._captured(*batch), strict=True))
+
+    def notify(self, method_name: str, **cb_kwargs: Any) -> None:
+        try:
+            super().notify(method_name, **cb_kwargs)
+        except KeyboardInterrupt:
+            self._callback_stopped = True
+            raise
+
+    def fit_loop(self, *args: Any, **kwargs: Any) -> Any:
+        self._callback_stopped = False
+        try:
+            with torch.enable_grad():
+                return super().fit_loop(*args, **kwargs)
+        except KeyboardInterrupt as error:
+            if self._callback_stopped:
+                raise
+            raise _Interrupted from error
+        finally:
+            self._captured = None
+
+    def partial_fit(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().partial_fit(*args, **kwargs)
+        except _Interrupted:
+            raise KeyboardInterrupt from None
+
+    # The estimator saves all tensors in one go, wherever they are held.
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_captured": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+
+
+class ClassifierTrainer(Trainer, skorch.NeuralNetClassifier):
+    pass
+
+
+class RegressorTrainer(Trainer, skorch.NeuralNetRegressor):
+    pass
