@@ -100,6 +100,8 @@ def test_a_moving_median_keeps_a_lasting_change():
     found = OutlierInterpolator(window=7).fit_transform(x[:, None]).ravel()
     assert found[5] == pytest.approx(0.1)
     assert found[30:].min() >= 9
+    noise = np.random.default_rng(0).normal(size=(5000, 1))
+    assert (OutlierInterpolator(window=3).fit_transform(noise) != noise).mean() < 0.02
 
 
 @pytest.fixture(scope="module")

@@ -1,16 +1,25 @@
 """The ten architectures, and the base that they share."""
 
 import pickle
+from copy import deepcopy
 
 import numpy as np
 import pandas as pd
 import pytest
 import torch
 from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
 from sklearn.metrics import log_loss
-from sklearn.model_selection import GridSearchCV, cross_val_predict
+from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_validate
 from sklearn.pipeline import make_pipeline
-from skorch.callbacks import Callback, EarlyStopping, EpochScoring, GradientNormClipping
+from skorch.callbacks import (
+    Callback,
+    EarlyStopping,
+    EpochScoring,
+    GradientNormClipping,
+    LRScheduler,
+    PrintLog,
+)
 
 from benchmarks._obvious_networks import Obvious
 from skaffect import nn, signal_frame, subjects
@@ -269,6 +278,7 @@ def test_wrong_calls():
         (lambda: model.predict(study(4, 9)[0]), r"one length, 128 samples \(8 s\)"),
         (lambda: model.predict(study(4, 7)[0]), "one length"),
         (lambda: model.predict(make_windows(X, Y, 4)[0]), "one length"),
+        (lambda: model.predict(make_windows(X, Y, 4, last=4)[0]), "one length"),
         (lambda: model.predict(X[["ppg"]]), r"lacks \['eda'\]"),
         (
             lambda: model.predict(signal_frame(dict(X.map(np.asarray)), 7)),
@@ -332,6 +342,28 @@ def test_skorch_callbacks():
     assert model.history[:, "auc_True"] == pytest.approx(model.history[:, "auc_False"])
     assert model.history[-1, "auc_True"] > 0.9
     assert 0 < model.history[-1, "valid_acc"] <= 1
+
+
+def test_a_users_scheduler_and_log_join_the_networks_own(capsys):
+    halving = LRScheduler("LambdaLR", lr_lambda=lambda epoch: 0.5**epoch)
+    model = quick(decay=1, batch_size=100, callbacks=[halving, PrintLog()]).fit(X, Y)
+    assert model.history[:, "lr"] == pytest.approx([0.01, 0.01 / 2 / 2, 0.01 / 3 / 4])
+    assert "valid_loss" in capsys.readouterr().out
+    assert (deepcopy(model).predict_proba(NEW) == model.predict_proba(NEW)).all()
+
+
+def test_a_local_branch_reaches_workers_and_comes_back():
+    model = nn.BranchClassifier(lambda n_samples: torch.nn.Linear(n_samples, 2), max_epochs=1)
+    found = cross_validate(model, X, Y, cv=SubjectKFold(2), n_jobs=2, return_estimator=True)
+    assert found["estimator"][0].transform(NEW).shape == (40, 4)
+
+
+def test_a_failed_fit_leaves_no_network_behind():
+    model = quick().fit(X, Y)
+    with pytest.raises(ValueError, match="one label for each"):
+        model.fit(X[:9], Y + 5)
+    with pytest.raises(NotFittedError):
+        model.predict(X)
 
 
 def test_an_interrupt_is_no_finished_fit():

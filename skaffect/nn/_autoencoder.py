@@ -125,13 +125,13 @@ class StackedAutoencoder(_Sparse):
         self._validate_params()
         table = read_numbers(self, X, reset=True)
         means = Standardize(table, 0, enabled=False)
-        self.layers_, code = [], _like(means(torch.from_numpy(table)).numpy(), X)
+        vars(self).pop("layers_", None)
+        layers, code = [], _like(means(torch.from_numpy(table)).numpy(), X)
         for width in self._widths():
             layer = Layer(**{**self._settings_for(Layer), "units": (width,)})
-            self.layers_.append(
-                layer.set_output(transform="default").fit(code, code, groups=groups)
-            )
+            layers.append(layer.set_output(transform="default").fit(code, code, groups=groups))
             code = _like(np.asarray(layer.transform(code)), X)
+        self.layers_ = layers
         return self
 
     def transform(self, X: Any) -> Any:

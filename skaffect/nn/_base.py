@@ -1,11 +1,13 @@
 """What every network shares: its training parameters, and the path from data to a fitted net."""
 
 import io
+import logging
 from functools import partial
 from math import ceil
 from numbers import Real
 from typing import Any, ClassVar, Self
 
+import cloudpickle
 import numpy as np
 import pandas as pd
 import torch
@@ -25,6 +27,8 @@ from ._layers import Dense, recycling
 from ._training.callbacks import Progress, RefuseDivergence, Schedule
 from ._training.devices import find_device, mixed_precision, seeded, uses_bfloat16
 from ._training.examples import Batches, Examples
+
+_log = logging.getLogger("skaffect.nn").info
 
 
 class Model(nn.Module):
@@ -70,7 +74,8 @@ class Training(TransformerMixin, BaseEstimator):
     standardize : bool, default=True
         Scale each input by its mean and standard deviation over the training rows.
     callbacks : list of skorch callbacks, optional
-        They see classes as 0, 1, ... and numeric targets standardised.
+        They see classes as 0, 1, ... and numeric targets standardised. As in skorch, these very
+        objects are used, and keep their state.
     device : str or torch.device, default="auto"
         ``"auto"`` takes CUDA or MPS where there is one.
     precision : {"auto", "float32", "bfloat16"}, default="auto"
@@ -114,13 +119,17 @@ class Training(TransformerMixin, BaseEstimator):
     }
 
     def __getstate__(self) -> dict[str, Any]:
-        """Save through torch, which can put the tensors on the CPU when it loads them."""
+        """Save a fitted net through torch, which can put its tensors on the CPU when loading."""
+        if "net_" not in vars(self):
+            return super().__getstate__()
         saved = io.BytesIO()
-        torch.save(super().__getstate__(), saved)
+        torch.save(super().__getstate__(), saved, cloudpickle)  # for branches from a notebook
         return {"saved": saved.getvalue()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(torch.load(io.BytesIO(state["saved"]), "cpu", weights_only=False))
+        if "saved" in state:
+            state = torch.load(io.BytesIO(state["saved"]), "cpu", weights_only=False)
+        super().__setstate__(state)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -136,6 +145,7 @@ class Network(Training):
     ----------
     module_ : torch.nn.Module
     net_ : skorch.NeuralNet
+        The net that did the training. Predict through the estimator, which reads X for it.
     history : skorch.history.History
         Each epoch's ``train_loss`` and ``lr``, and its ``valid_loss`` if rows were held out.
     validation_rows_ : ndarray
@@ -189,6 +199,7 @@ class Network(Training):
             What to hold out for validation, instead of the subjects in the index.
         """
         self._validate_params()
+        vars(self).pop("net_", None)  # if this fit fails, the last must not answer in its classes
         name, device = type(self).__name__, find_device(self.device)
         if y is None:
             raise ValueError(f"{name} requires y to be passed, but the target y is None.")
@@ -231,14 +242,14 @@ class Network(Training):
             total = n_batches * self.max_epochs
             callbacks.append(Progress(type(self).__name__, total, self.progress == "auto"))
         if validates and self.patience:
-            stopping = EarlyStopping(patience=self.patience, threshold=0, load_best=True)
-            callbacks.append(("early_stopping", stopping))
+            stopping = EarlyStopping(patience=self.patience, threshold=0, load_best=True, sink=_log)
+            callbacks.append(stopping)
         return callbacks
 
     def _train(self, module: Model, training: Examples, held_out: Examples) -> Any:
         device = training.rows.device
         net = self._trainer(
-            module=module,
+            module=module.float(),
             criterion__reduction="none",
             optimizer=partial(torch.optim.Adam, eps=1e-7, fused=True),
             lr=float(self.lr),
@@ -251,7 +262,7 @@ class Network(Training):
             device=str(device),
             bfloat16=uses_bfloat16(self.precision, device),
             capture=self._can_capture and device.type == "cuda",
-            verbose=0,
+            callbacks__print_log=None,
         ).fit(training, None)
         # A fitted network holds nobody's signals, and its weights only once.
         net.train_split = None

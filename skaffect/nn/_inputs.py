@@ -73,7 +73,8 @@ def _check_lengths(X: pd.DataFrame, name: Any, length: int, step: str) -> None:
     """Allow a sample of rounding, and the odd short row, such as Windower makes."""
     lengths = X[name].array.lengths
     short = (lengths > 0) & (lengths < length - 1)
-    if short.any() and has_level(X, "start") and X.index.nlevels > 1:
+    are_cut_alike = len(X) > 1 and not np.ptp(lengths)
+    if short.any() and not are_cut_alike and has_level(X, "start") and X.index.nlevels > 1:
         short[short] = X.index[short].droplevel("start").duplicated(keep=False)
     if lengths.max(initial=0) > length + 1 or 2 * short.sum() >= max(np.count_nonzero(lengths), 1):
         rate, found = X[name].array.rate, lengths[lengths > 0]

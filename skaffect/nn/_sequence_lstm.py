@@ -57,8 +57,9 @@ class _Bidirectional(nn.Module):
         x, lengths = self.scaler(x), is_real.sum(1, keepdim=True)
         steps = torch.arange(x.shape[1], device=x.device)
         mirror = torch.where(is_real, lengths - 1 - steps, steps).unsqueeze(2)
-        backwards = self.back(x.take_along_dim(mirror, 1))[0].take_along_dim(mirror, 1)
-        states = torch.cat([self.ahead(x)[0], backwards], 2)
+        with torch.autocast(x.device.type, enabled=False):  # many devices lack a bfloat16 LSTM
+            backwards = self.back(x.take_along_dim(mirror, 1))[0].take_along_dim(mirror, 1)
+            states = torch.cat([self.ahead(x)[0], backwards], 2)
         return (
             states[is_real] if self.per_window else (states * is_real[..., None]).sum(1) / lengths
         )

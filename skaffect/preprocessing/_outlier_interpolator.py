@@ -33,6 +33,8 @@ def without_outliers(values: Array, times: Array, threshold: float, window: int 
     is_local = window is not None and window < len(x)
     deviations = np.abs(x - (median_filter(x, window, mode="mirror") if is_local else np.median(x)))
     spread = _MEDIAN_TO_SD * np.median(deviations) or _MEAN_TO_SD * deviations.mean()
+    if is_local:  # a value is often its own moving median, which makes the spread look small
+        spread = max(spread, _MEDIAN_TO_SD * np.median(np.abs(np.diff(x))) / np.sqrt(2))
     outlying = deviations > threshold * spread
     if not outlying.all():
         kept, replaced = known[~outlying], known[outlying]

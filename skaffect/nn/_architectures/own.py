@@ -52,8 +52,13 @@ class _Branch(BranchNetwork):
             raise TypeError(f"Expected branch to give a torch.nn.Module, got {module!r}.")
         branch = _ChannelsFirst(module)
         with torch.no_grad():
-            width = branch.eval()(torch.zeros(2, channel.n_samples, 1))[0].numel()
-        return branch.train(), width
+            output = branch.float().eval()(torch.zeros(2, channel.n_samples, 1).float())
+        if not isinstance(output, Tensor) or output.ndim < 2 or len(output) != 2:
+            raise TypeError(
+                f"Expected {type(module).__name__} to return one tensor of shape (batch, ...), got "
+                f"{getattr(output, 'shape', type(output).__name__)}."
+            )
+        return branch.train(), output[0].numel()
 
 
 @estimator

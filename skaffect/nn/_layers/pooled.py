@@ -50,7 +50,7 @@ class _ConvolveAndPool(torch.autograd.Function):
         rows_in, rows_out, biases = _flat(x), _flat(y), bias.detach().numpy()
 
         def work(rows: slice) -> None:
-            kept = sums[rows] if learns else torch.empty(1, *shape)
+            kept = sums[rows] if learns else empty(1, *shape)
             narrow.forward(rows_in[rows], n_in, matrix, biases, pool, kept.numpy(), rows_out[rows])
 
         ctx.pool, ctx.multiply_adds = pool, len(x) * shape[0] * matrix.size

@@ -12,7 +12,7 @@ _QUIET_SECONDS = 2
 class Schedule(Callback):
     """Keras' decay of the rate, 1 / (1 + decay * batches), and its cuts on plateaus of the loss.
 
-    Both multiply the current rate, so that they combine with a scheduler of the user's.
+    Both multiply the rate during a step only, so that they combine with any other scheduler.
     """
 
     _LEAST_GAIN = 1e-4
@@ -21,20 +21,25 @@ class Schedule(Callback):
         self.decay, self.factor, self.patience, self.monitor = decay, factor, patience, monitor
 
     def initialize(self) -> "Schedule":
-        self.n_batches_, self.n_misses_, self.best_ = 0, 0, float("inf")
+        self.n_batches_, self.n_misses_, self.best_, self.cut_ = 0, 0, float("inf"), 1.0
         return self
 
-    def _multiply(self, net: Any, factor: float) -> None:
-        for group in net.optimizer_.param_groups:
-            group["lr"] *= factor
+    def _multiplier(self) -> float:
+        return self.cut_ / (1 + self.decay * self.n_batches_)
 
-    def on_epoch_begin(self, net: Any, **kwargs: Any) -> None:
-        net.history.record("lr", net.optimizer_.param_groups[0]["lr"])
+    def on_batch_begin(self, net: Any, training: bool = False, **kwargs: Any) -> None:
+        if training:
+            groups = net.optimizer_.param_groups
+            self.rates_ = [group["lr"] for group in groups]
+            for group in groups:
+                group["lr"] = group["lr"] * self._multiplier()
+            if "lr" not in net.history[-1]:
+                net.history.record("lr", groups[0]["lr"])
 
     def on_batch_end(self, net: Any, training: bool = False, **kwargs: Any) -> None:
         if training:
-            before = 1 + self.decay * self.n_batches_
-            self._multiply(net, before / (before + self.decay))
+            for group, rate in zip(net.optimizer_.param_groups, self.rates_, strict=True):
+                group["lr"] = rate
             self.n_batches_ += 1
 
     def on_epoch_end(self, net: Any, **kwargs: Any) -> None:
@@ -43,7 +48,7 @@ class Schedule(Callback):
         if loss < self.best_ - self._LEAST_GAIN:
             self.best_, self.n_misses_ = loss, 0
         elif self.n_misses_ == self.patience:
-            self._multiply(net, self.factor)
+            self.cut_ *= self.factor
             self.n_misses_ = 0
 
 

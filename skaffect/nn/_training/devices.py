@@ -54,9 +54,10 @@ def mixed_precision(device: torch.device, enabled: bool) -> AbstractContextManag
 
 @contextmanager
 def seeded(random_state: Any, device: torch.device) -> Iterator[None]:
-    """Seed torch's generators inside the block, and leave them as they were after it."""
+    """Have torch's generators to oneself in the block. Seeded ones are put back after it."""
     if random_state is None:
-        yield
+        with _generator_lock:
+            yield
         return
     seed = int(check_random_state(random_state).randint(2**31))
     others = [] if device.type == "cpu" else range(torch.accelerator.device_count())

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from .capture import CapturedPass
 from .devices import mixed_precision
-from .examples import Batch
+from .examples import Batch, Examples
 
 
 class _Interrupted(BaseException):
@@ -49,8 +49,10 @@ class Trainer(skorch.NeuralNet):
         if not self.capture:
             return super().train_step_single(batch, **fit_params)
         self._set_training(True)
-        if self._captured is None:
-            learned = [p for p in self.module_.parameters() if p.requires_grad]
+        groups = self.optimizer_.param_groups
+        learned = [p for group in groups for p in group["params"] if p.requires_grad]
+        # A callback may freeze or thaw layers between two batches.
+        if not self._captured or list(map(id, learned)) != list(map(id, self._captured.parameters)):
             self._captured = CapturedPass(self._forward, learned)
         return dict(zip(("loss", "y_pred"), self._captured(*batch), strict=True))
 
@@ -79,10 +81,15 @@ class Trainer(skorch.NeuralNet):
         except _Interrupted:
             raise KeyboardInterrupt from None
 
-    # The estimator saves all tensors in one go, wherever they are held.
+    def get_dataset(self, X: Any, y: Any = None) -> Examples:
+        if not isinstance(X, Examples):
+            raise TypeError("The skorch net cannot read X. Call the estimator that holds it.")
+        return X
+
+    # The estimator saves all tensors in one go, wherever they are held. The split holds signals.
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_captured": None}
+        return {**vars(self), "_captured": None, "train_split": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
