@@ -125,7 +125,7 @@ class StackedAutoencoder(_Sparse):
         self._validate_params()
         table = read_numbers(self, X, reset=True)
         means = Standardize(table, 0, enabled=False)
-        vars(self).pop("layers_", None)
+        self.__dict__.pop("layers_", None)
         layers, code = [], _like(means(torch.from_numpy(table)).numpy(), X)
         for width in self._widths():
             layer = Layer(**{**self._settings_for(Layer), "units": (width,)})

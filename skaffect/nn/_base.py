@@ -153,6 +153,7 @@ class Network(Training):
     """
 
     _can_capture: ClassVar[bool] = True  # a CUDA graph needs fixed shapes, and no reading of values
+    _is_wide: ClassVar[bool] = False  # with a hundred or more values for each sample
 
     def _read(self, X: Any, reset: bool) -> list[Array]:
         """Return the body's arguments for all of `X`; a row without data is NaN in all."""
@@ -199,7 +200,9 @@ class Network(Training):
             What to hold out for validation, instead of the subjects in the index.
         """
         self._validate_params()
-        vars(self).pop("net_", None)  # if this fit fails, the last must not answer in its classes
+        self.__dict__.pop(
+            "net_", None
+        )  # if this fit fails, the last must not answer in its classes
         name, device = type(self).__name__, find_device(self.device)
         if y is None:
             raise ValueError(f"{name} requires y to be passed, but the target y is None.")
@@ -298,7 +301,9 @@ class Network(Training):
         layers = module.to(device).eval().body if embed else module.to(device).eval()
         rows = torch.arange(len(has_data), device=device)
         examples = self._examples([_tensor(x, device) for x in inputs], rows, rows, rows)
-        batches = Batches(examples, 4 * self.batch_size)  # nothing is kept for the gradients
+        # Larger batches share the cost of each call, unless their activations outgrow the cache.
+        is_bounded = self._is_wide and device.type == "cpu"
+        batches = Batches(examples, self.batch_size * (1 if is_bounded else 4))
         with (
             torch.no_grad(),
             recycling(),

@@ -43,6 +43,8 @@ class _Encoder(Scaled):
     As in the authors' code, and unlike in the original Encoder, nothing is summed over time.
     """
 
+    _is_wide = True
+
     def _branch(self, channel: Channel, **settings: Any) -> tuple[nn.Module, int]:
         self._require(channel, 4)
         first, second, (n_in, _, size) = self._convolutions(

@@ -19,6 +19,8 @@ class _FCN(Scaled):
     Unlike in the authors' code, normalisation's running statistics move by 0.1, not 0.01.
     """
 
+    _is_wide = True
+
     def _branch(self, channel: Channel, **settings: Any) -> tuple[nn.Module, int]:
         layers = nn.Sequential()
         for n_in, width, size in self._convolutions([(128, 8), (256, 5), (128, 3)], settings):

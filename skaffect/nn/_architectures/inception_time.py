@@ -80,6 +80,7 @@ class _InceptionTime(BranchNetwork):
     }
     _channel_space: ClassVar = {"filters": [16, 32, 64], "kernel_size": [21, 41, 81]}
     _shared_space: ClassVar = {"depth": [5, 6, 7]}
+    _is_wide = True
 
     def _branch(self, channel: Channel, **settings: Any) -> tuple[nn.Module, int]:
         filters, layers = int(settings["filters"]), nn.Sequential()

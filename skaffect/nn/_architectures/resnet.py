@@ -43,6 +43,7 @@ class _ResNet(BranchNetwork):
     }
     _channel_space: ClassVar = {"filters": [32, 64, 128], "kernel_multiplier": MULTIPLIERS}
     _shared_space: ClassVar = {"depth": [2, 3, 4]}
+    _is_wide = True
 
     def _branch(self, channel: Channel, **settings: Any) -> tuple[nn.Module, int]:
         sizes = [times(size, settings["kernel_multiplier"]) for size in (8, 5, 3)]
