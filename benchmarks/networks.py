@@ -67,7 +67,7 @@ def contenders(name, rates, n_rows, seconds, settings, precision):
 
 def compare(name, shape, device, precision):
     on_gpu = device != "cpu"
-    n_rows, epochs = (1024, 10) if on_gpu else (64, 1) if name in HEAVY else (512, 2)
+    n_rows, epochs = (1024, 10) if on_gpu else (128, 1) if name in HEAVY else (512, 2)
     settings = {"max_epochs": epochs, "batch_size": 32, "lr": 1e-3, "device": device}
     for model, X in contenders(name, WRIST, 6, 10, settings, precision):
         model.fit(X, np.arange(6) % 3).predict(X)

@@ -12,8 +12,9 @@ EPSILON = 1e-3
 _MOMENTUM = 0.1
 
 
-def _affine(x: Tensor, gain: Tensor, offset: Tensor, shortcut: Tensor | None, relu: bool) -> Tensor:
-    y = empty(*x.shape)
+def _affine(
+    x: Tensor, gain: Tensor, offset: Tensor, shortcut: Tensor | None, relu: bool, y: Tensor
+) -> Tensor:
     for rows in chunks(x):
         part = torch.addcmul(offset, x[rows], gain, out=y[rows])
         if shortcut is not None:
@@ -34,7 +35,8 @@ class _Normalize(torch.autograd.Function):
             x.flatten(0, -2), layer.running_mean, layer.running_var, _MOMENTUM
         )
         per_sd = (variance + EPSILON).rsqrt()
-        y = _affine(x, weight * per_sd, bias - mean * weight * per_sd, shortcut, layer.relu)
+        gain = weight * per_sd
+        y = _affine(x, gain, bias - mean * gain, shortcut, layer.relu, empty(*x.shape))
         ctx.save_for_backward(x, weight, mean, per_sd, y if layer.relu else None)
         return y
 
@@ -66,7 +68,8 @@ class BatchNorm(nn.Module):
     """Normalise the last axis, add a shortcut if there is one, and optionally apply a ReLU.
 
     The running statistics move by a tenth per batch, and are corrected for starting at zero. At
-    Keras' hundredth they would need hundreds of batches to be of use for validation.
+    Keras' hundredth they would need hundreds of batches to be of use for validation. With `relu`, the
+    input must be this layer's alone: prediction overwrites it.
     """
 
     running_mean: Tensor
@@ -99,7 +102,8 @@ class BatchNorm(nn.Module):
             return _Normalize.apply(x, self.weight, self.bias, shortcut, self)
         if is_large(x) and not (learns or torch.is_grad_enabled()):
             gain = self.weight * (variance + EPSILON).rsqrt()
-            return _affine(x, gain, self.bias - mean * gain, shortcut, self.relu)
+            out = x if self.relu else empty(*x.shape)
+            return _affine(x, gain, self.bias - mean * gain, shortcut, self.relu, out)
         y = functional.batch_norm(
             x.flatten(0, -2), mean, variance, self.weight, self.bias, learns, _MOMENTUM, EPSILON
         ).view(x.shape)
