@@ -20,7 +20,8 @@ from skaffect.features import (
     StatisticalFeatures,
 )
 from skaffect.features._base import FeatureStep
-from skaffect.nn._base import Network, Training
+from skaffect.nn._base import Network
+from skaffect.nn._parameters import Training
 from skaffect.preprocessing import SubjectScaler
 from skaffect.windowing import WindowPooling
 

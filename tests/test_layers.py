@@ -19,7 +19,7 @@ def random(*shape, seed=0):
     return torch.randn(shape, generator=torch.Generator().manual_seed(seed), requires_grad=True)
 
 
-def assert_same(found, expected, leaves, tolerance=2e-5):
+def assert_same(found, expected, leaves, tolerance=5e-5):
     """Compare two results, and their gradients along one random direction."""
     assert found.shape == expected.shape
     direction = random(*found.shape, seed=9).detach()

@@ -1,29 +1,25 @@
-"""What every network shares: its training parameters, and the path from data to a fitted net."""
+"""The path from data to a fitted net and back, which every supervised network takes."""
 
-import io
 import logging
 from functools import partial
 from math import ceil
-from numbers import Real
 from typing import Any, ClassVar, Self
 
-import cloudpickle
 import numpy as np
 import pandas as pd
 import torch
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 from skorch.callbacks import EarlyStopping
 from skorch.helper import predefined_split
 from torch import Tensor, nn
 
 from .._dsp.jit import Array
-from .._frame.base import COUNT, NOT_NEGATIVE, POSITIVE
-from .._sklearn_compat import Interval, StrOptions, check_sample_weight
+from .._sklearn_compat import check_sample_weight
 from ..model_selection._folds import validation_rows
 from ._definition import component
 from ._layers import Dense, recycling
+from ._parameters import Training
 from ._training.callbacks import Progress, RefuseDivergence, Schedule
 from ._training.devices import find_device, mixed_precision, seeded, uses_bfloat16
 from ._training.examples import Batches, Examples
@@ -45,96 +41,6 @@ class Model(nn.Module):
         """Return what the body adds to the training loss of the batch that has just passed."""
         penalty: Any = getattr(self.body, "penalty", None)
         return penalty and penalty()
-
-
-@component
-class Training(TransformerMixin, BaseEstimator):
-    """The parameters of training.
-
-    Parameters
-    ----------
-    max_epochs : int
-    batch_size : int
-        The most rows in a batch. An epoch is cut into batches of nearly one size.
-    lr : float
-        Adam's first learning rate.
-    decay : float, default=0
-        The rate is divided by ``1 + decay * batches so far``. This is not weight decay.
-    plateau_factor : float, default=0.5
-    plateau_patience : int or None, default=5
-        The rate is multiplied by the factor after this many epochs in which the validation loss,
-        or without one the training loss, has not fallen. None keeps the rate.
-    patience : int or None, default=15
-        Stop after this many epochs without a lower validation loss, and restore the best weights.
-        None trains for `max_epochs`, and keeps the last weights.
-    validation_fraction : float, default=0.2
-        The share of subjects, rounded up, that is held out for the validation loss; of ``groups``
-        if ``fit`` gets them; of recordings if there is one subject. Nothing is held out at 0, from
-        data that does not say whose it is, or where that would take a class from training.
-    standardize : bool, default=True
-        Scale each input by its mean and standard deviation over the training rows.
-    callbacks : list of skorch callbacks, optional
-        They see classes as 0, 1, ... and numeric targets standardised. As in skorch, these very
-        objects are used, and keep their state.
-    device : str or torch.device, default="auto"
-        ``"auto"`` takes CUDA or MPS where there is one.
-    precision : {"auto", "float32", "bfloat16"}, default="auto"
-        ``"auto"`` mixes in bfloat16 on the CUDA cards that have it, and is float32 elsewhere.
-    progress : bool or "auto", default="auto"
-        ``"auto"`` shows a bar in a terminal or notebook, once a fit has taken two seconds.
-    random_state : int, RandomState or None, default=None
-        Reproduces a run on the CPU. Another number of threads can change the rounding.
-    """
-
-    max_epochs: int = 150
-    batch_size: int = 32
-    lr: float = 1e-3
-    decay: float = 0.0
-    plateau_factor: float = 0.5
-    plateau_patience: int | None = 5
-    patience: int | None = 15
-    validation_fraction: float = 0.2
-    standardize: bool = True
-    callbacks: Any = None
-    device: Any = "auto"
-    precision: str = "auto"
-    progress: bool | str = "auto"
-    random_state: Any = None
-
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "max_epochs": [COUNT],
-        "batch_size": [COUNT],
-        "lr": [POSITIVE],
-        "decay": [NOT_NEGATIVE],
-        "plateau_factor": [Interval(Real, 0, 1, closed="right")],
-        "plateau_patience": [COUNT, None],
-        "patience": [COUNT, None],
-        "validation_fraction": [Interval(Real, 0, 1, closed="left")],
-        "standardize": ["boolean"],
-        "callbacks": [list, None],
-        "device": [str, torch.device],
-        "precision": [StrOptions({"auto", "float32", "bfloat16"})],
-        "progress": ["boolean", StrOptions({"auto"})],
-        "random_state": ["random_state"],
-    }
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Save a fitted net through torch, which can put its tensors on the CPU when loading."""
-        if "net_" not in vars(self):
-            return super().__getstate__()
-        saved = io.BytesIO()
-        torch.save(super().__getstate__(), saved, cloudpickle)  # for branches from a notebook
-        return {"saved": saved.getvalue()}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if "saved" in state:
-            state = torch.load(io.BytesIO(state["saved"]), "cpu", weights_only=False)
-        super().__setstate__(state)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
 
 
 @component

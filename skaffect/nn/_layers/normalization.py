@@ -68,8 +68,8 @@ class BatchNorm(nn.Module):
     """Normalise the last axis, add a shortcut if there is one, and optionally apply a ReLU.
 
     The running statistics move by a tenth per batch, and are corrected for starting at zero. At
-    Keras' hundredth they would need hundreds of batches to be of use for validation. With `relu`, the
-    input must be this layer's alone: prediction overwrites it.
+    Keras' hundredth they would need hundreds of batches to be of use for validation. With `relu`,
+    the input must be this layer's alone: prediction overwrites it.
     """
 
     running_mean: Tensor
