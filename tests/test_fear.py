@@ -154,3 +154,9 @@ def test_real_wrist_eda_gives_finite_nonlinear_features(real_data):
     trials, y = load_stress_predict(real_data("stress-predict"), return_X_y=True, progress=False)
     X, _ = make_windows(fear_preprocessing().fit_transform(trials[["eda"]][:70]), y[:70], 20)
     assert np.isfinite(FearFeatures().fit_transform(X)).all(axis=None)
+
+
+def test_every_column_of_a_kind_is_preprocessed():
+    skin = np.linspace(2, 3, 400)
+    clean = fear_preprocessing().fit_transform(signal_frame({"eda": skin, "chest_eda": skin}, 4))
+    assert {"eda_tonic", "chest_eda_tonic"} <= set(clean)

@@ -15,6 +15,7 @@ from .._sklearn_compat import Interval
 from .columns import (
     Dtypes,
     check_same_columns,
+    check_stated_rate,
     frame_dtypes,
     is_signal,
     is_timed,
@@ -104,12 +105,7 @@ class FrameStep(TransformerMixin, BaseEstimator):
         self.columns_ = self._select(self.dtypes_)
         rate = getattr(self, "rate", None)
         for name in self.columns_:
-            dtype = self.dtypes_[name]
-            if rate is not None and is_signal(dtype) and dtype.rate != rate:
-                raise ValueError(
-                    f"{type(self).__name__} has rate={rate:g}, but {name!r} is {dtype}. "
-                    "A frame knows its rates: leave rate= out."
-                )
+            check_stated_rate(rate, name, self.dtypes_[name], type(self).__name__)
         self._fit(frame, y)
         return frame
 

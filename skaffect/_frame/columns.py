@@ -1,6 +1,7 @@
 """Find columns by name or kind, and check them against those seen in ``fit``."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -12,11 +13,15 @@ from .signal import SignalDtype
 Dtypes = Mapping[Any, Any]
 
 
-class IfPresent(str):
-    """A name or kind in ``columns=`` that a recipe's step does without where X lacks it."""
+@dataclass(frozen=True)
+class OfKind:
+    """As ``columns=``, chooses every signal of a kind that is over a rate, if X has any."""
 
-    def __repr__(self) -> str:
-        return f"IfPresent({super().__repr__()})"
+    kind: str
+    above: float = 0
+
+    def __call__(self, dtype: Any) -> bool:
+        return kind_of(dtype) == self.kind and dtype.rate > self.above
 
 
 def is_signal(dtype: Any) -> bool:
@@ -80,16 +85,25 @@ def select_columns(
         else:
             named = [name for name in dtypes if kind_of(dtypes[name]) == str(item).lower()]
         usable = [name for name in named if name in accepted]
-        if not usable and not isinstance(item, IfPresent):
+        if not usable:
             called = "" if item is None else f" with the name or kind {item!r}"
             raise ValueError(
                 f"{step} expected {wanted}{called}, but X has {describe(dtypes)}. If a column's "
                 "name hides its kind, pass kinds= to signal_frame."
             )
         chosen.update(usable)
-    if not chosen and not isinstance(columns, IfPresent):
+    if not chosen:
         raise ValueError(f"{step} expected at least one name or kind in columns=, got none.")
     return [name for name in dtypes if name in chosen]
+
+
+def check_stated_rate(rate: float | None, name: Any, dtype: Any, step: str) -> None:
+    """Raise if a step's ``rate=``, which is for plain arrays, contradicts a signal column."""
+    if rate is not None and is_signal(dtype) and dtype.rate != rate:
+        raise ValueError(
+            f"{step} has rate={rate:g}, but {name!r} is {dtype}. "
+            "A frame knows its rates: leave rate= out."
+        )
 
 
 def check_same_columns(fitted: Dtypes, given: Dtypes, used: list[Any], step: str) -> None:

@@ -75,8 +75,13 @@ def subjects(X: pd.DataFrame | pd.Series) -> Array:
     return names
 
 
+def rows_by_code(codes: Array) -> list[Array]:
+    """Return the positions of each code's rows, in the codes' order."""
+    order = np.argsort(codes, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
+
+
 def subject_rows(X: pd.DataFrame) -> dict[Any, Array]:
     """Return the positions of each subject's rows."""
     codes, names = pd.factorize(subjects(X))
-    groups = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
-    return dict(zip(names.tolist(), groups, strict=False))
+    return dict(zip(names.tolist(), rows_by_code(codes), strict=False))

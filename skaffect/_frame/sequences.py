@@ -20,11 +20,15 @@ def recording_numbers(X: Any, step: str) -> Array:
     return X.groupby(level=others, sort=False, dropna=False).ngroup().to_numpy()
 
 
+def window_times(X: Any, n_rows: int) -> Array:
+    """Return each window's start, or its position where the index has none."""
+    return level(X, "start") if has_level(X, "start") else np.arange(n_rows)
+
+
 def in_time_order(X: Any, sequences: Array) -> tuple[Array, Array]:
     """Return the windows' positions by sequence and then time, and where each sequence begins.
 
     The second array ends with the number of windows.
     """
-    starts = level(X, "start") if has_level(X, "start") else np.arange(len(sequences))
-    order = np.lexsort((starts, sequences))
+    order = np.lexsort((window_times(X, len(sequences)), sequences))
     return order, np.append(np.unique(sequences[order], return_index=True)[1], len(order))

@@ -11,7 +11,7 @@ from sklearn.model_selection import BaseCrossValidator
 
 from .._dsp.jit import Array
 from .._frame.base import NOT_NEGATIVE, POSITIVE
-from .._frame.index import has_level, subjects
+from .._frame.index import has_level, rows_by_code, subjects
 from .._sklearn_compat import Interval, StrOptions, validate_params
 from ..windowing._grid import row_starts
 from ._folds import Split, class_codes, deal_groups, group_codes, has_one_class, recording_codes
@@ -24,16 +24,10 @@ class _Fold(NamedTuple):
     test: Array
 
 
-def _positions(codes: Array) -> list[Array]:
-    """Return the positions of each code's rows, in the codes' order."""
-    order = np.argsort(codes, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
-
-
 def _deal_blocks(series: Array, starts: Array, n_splits: int) -> Array:
     """Return each row's fold: the block of its series in which it starts."""
     folds, dealt = np.empty(len(series), int), 0
-    for rows in _positions(series):
+    for rows in rows_by_code(series):
         times, rank = np.unique(starts[rows], return_inverse=True)
         if len(times) >= n_splits:
             folds[rows] = rank * n_splits // len(times)
@@ -192,7 +186,7 @@ class WithinSubjectKFold(BaseCrossValidator):
                 )
             starts, (begins, ends) = row_starts(X), row_spans(X, self.window_length)
 
-        for rows in _positions(codes):
+        for rows in rows_by_code(codes):
             subject = names[rows[:1]].tolist()[0]
             own, own_strata = recordings[rows], None if strata is None else strata[rows]
             if by_block:
@@ -204,7 +198,7 @@ class WithinSubjectKFold(BaseCrossValidator):
             for k in range(self.n_splits):
                 is_test = folds == k
                 is_train = ~is_test
-                for part in _positions(own) if by_block else []:
+                for part in rows_by_code(own) if by_block else []:
                     spans = begins[rows[part]], ends[rows[part]]
                     is_train[part] &= ~overlaps_test(*spans, is_test[part], self.gap)
                 if not is_train.any():

@@ -27,6 +27,11 @@ from ._training.examples import Batches, Examples
 _log = logging.getLogger("skaffect.nn").info
 
 
+def penalty_of(module: nn.Module) -> Tensor | None:
+    penalty: Any = getattr(module, "penalty", None)
+    return penalty and penalty()
+
+
 class Model(nn.Module):
     """A body that gives embeddings, and the output layer."""
 
@@ -39,8 +44,7 @@ class Model(nn.Module):
 
     def penalty(self) -> Tensor | None:
         """Return what the body adds to the training loss of the batch that has just passed."""
-        penalty: Any = getattr(self.body, "penalty", None)
-        return penalty and penalty()
+        return penalty_of(self.body)
 
 
 @component
@@ -106,9 +110,8 @@ class Network(Training):
             What to hold out for validation, instead of the subjects in the index.
         """
         self._validate_params()
-        self.__dict__.pop(
-            "net_", None
-        )  # if this fit fails, the last must not answer in its classes
+        # If this fit fails, the last must not answer in its classes.
+        self.__dict__.pop("net_", None)
         name, device = type(self).__name__, find_device(self.device)
         if y is None:
             raise ValueError(f"{name} requires y to be passed, but the target y is None.")

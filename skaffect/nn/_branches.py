@@ -10,9 +10,16 @@ from torch import Tensor, nn
 
 from .._dsp.jit import Array
 from .._frame.base import NAMES, POSITIVE
-from .._frame.columns import check_same_columns, frame_dtypes, is_signal, is_timed, select_columns
+from .._frame.columns import (
+    check_same_columns,
+    check_stated_rate,
+    frame_dtypes,
+    is_signal,
+    is_timed,
+    select_columns,
+)
 from .._sklearn_compat import validate_parameter_constraints
-from ._base import Network
+from ._base import Network, penalty_of
 from ._definition import component
 from ._inputs import Standardize, bridge_gaps, read_column, read_numbers
 from ._layers import concatenate
@@ -53,8 +60,7 @@ class Branches(nn.Module):
         return self.joint(concatenate(outputs))
 
     def penalty(self) -> Tensor | None:
-        penalty: Any = getattr(self.joint, "penalty", None)
-        return penalty and penalty()
+        return penalty_of(self.joint)
 
 
 @component
@@ -118,20 +124,16 @@ class BranchNetwork(Network):
                 len(dtypes),
                 np.array(list(dtypes), object),
             )
-            self.channels_ = self._channels_of(X)
+            self.channels_ = self._channels_of(X, dtypes)
         check_same_columns(self._dtypes, dtypes, [c.name for c in self.channels_], step)
         return [read_column(X, c.name, c.n_samples, step) for c in self.channels_]
 
-    def _channels_of(self, X: pd.DataFrame) -> list[Channel]:
-        step, dtypes, channels = type(self).__name__, frame_dtypes(X), []
+    def _channels_of(self, X: pd.DataFrame, dtypes: dict[Any, Any]) -> list[Channel]:
+        step, channels = type(self).__name__, []
         signals = [name for name, dtype in dtypes.items() if is_signal(dtype)]
         for name in select_columns(dtypes, self.columns, signals, step, "a signal column"):
             dtype, length = dtypes[name], int(X[name].array.lengths.max(initial=0))
-            if self.rate is not None and self.rate != dtype.rate:
-                raise ValueError(
-                    f"{step} has rate={self.rate:g}, but {name!r} is {dtype}. A frame knows its "
-                    "rates: leave rate= out."
-                )
+            check_stated_rate(self.rate, name, dtype, step)
             if not length:
                 raise ValueError(f"{step} expected samples in {name!r}, but no row has any.")
             channels.append(Channel(name, dtype.signal_kind, dtype.rate, length))

@@ -10,11 +10,11 @@ from sklearn.utils.validation import validate_data
 
 from .._dsp.jit import Array
 from .._frame.base import POSITIVE, FrameStep, with_columns
-from .._frame.columns import Dtypes, is_signal, select_columns
+from .._frame.columns import Dtypes, is_signal
 from .._frame.index import has_level, level
-from .._frame.sequences import in_time_order, recording_numbers
+from .._frame.sequences import in_time_order, recording_numbers, window_times
 from .._sklearn_compat import Interval
-from ._pooled import is_poolable, number_table
+from ._pooled import number_table, select_poolable
 
 # What make the median and the mean absolute deviation of normal values their SD.
 _MEDIAN_TO_SD, _MEAN_TO_SD = 1.4826022185056018, np.sqrt(np.pi / 2)
@@ -95,11 +95,7 @@ class OutlierInterpolator(FrameStep):
         return result.to_numpy(copy=True)
 
     def _select(self, dtypes: Dtypes) -> list[Any]:
-        if self.columns is None and any(map(is_signal, dtypes.values())):
-            return super()._select(dtypes)
-        poolable = [name for name, dtype in dtypes.items() if is_poolable(dtype)]
-        step = type(self).__name__
-        return select_columns(dtypes, self.columns, poolable, step, "signals or numbers")
+        return select_poolable(dtypes, self.columns, type(self).__name__)
 
     def _why_not_cacheable(self) -> str:
         return "reads other rows"
@@ -122,7 +118,7 @@ class OutlierInterpolator(FrameStep):
                 out[:] = without_outliers(x, np.arange(len(x)), self.threshold, self.window)
         if numbers:
             table = number_table(frame, numbers)
-            times = level(frame, "start") if has_level(frame, "start") else np.arange(len(frame))
+            times = window_times(frame, len(frame))
             order, firsts = in_time_order(frame, self._series(frame))
             for rows in (order[a:b] for a, b in pairwise(firsts) if b - a >= _FEWEST_VALUES):
                 for column in table.T:

@@ -9,13 +9,21 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from .._dsp.gaps import finite
 from .._dsp.jit import Array
-from .._frame.columns import is_signal
+from .._frame.columns import Dtypes, is_signal, select_columns
 from .._frame.signal import SignalArray, SignalDtype
 
 
 def is_poolable(dtype: Any) -> bool:
     """Return whether a column holds signals or numbers."""
     return is_signal(dtype) or (is_numeric_dtype(dtype) and not is_bool_dtype(dtype))
+
+
+def select_poolable(dtypes: Dtypes, columns: Any, step: str) -> list[Any]:
+    """Return the `columns`; by default the signals, and in a frame without any the numbers."""
+    only_signals = columns is None and any(map(is_signal, dtypes.values()))
+    accepts = is_signal if only_signals else is_poolable
+    accepted = [name for name, dtype in dtypes.items() if accepts(dtype)]
+    return select_columns(dtypes, columns, accepted, step, "signals or numbers")
 
 
 def pool(column: SignalArray, rows: Any) -> Array:

@@ -9,10 +9,10 @@ from .._dsp.gaps import finite
 from .._dsp.jit import Array, kernel
 from .._dsp.statistics import quantiles
 from .._frame.base import FRACTION, SignalStep, with_columns
-from .._frame.columns import Dtypes, is_signal, select_columns
+from .._frame.columns import Dtypes, is_signal
 from .._frame.index import subject_rows
 from .._sklearn_compat import StrOptions
-from ._pooled import is_poolable, map_rows, number_table, pool
+from ._pooled import map_rows, number_table, pool, select_poolable
 
 
 @kernel
@@ -68,10 +68,9 @@ class Winsorizer(SignalStep):
         self.rate = rate
 
     def _select(self, dtypes: Dtypes) -> list[Any]:
-        if self.scope == "row" or (self.columns is None and any(map(is_signal, dtypes.values()))):
+        if self.scope == "row":
             return super()._select(dtypes)
-        poolable = [name for name, dtype in dtypes.items() if is_poolable(dtype)]
-        return select_columns(dtypes, self.columns, poolable, "Winsorizer", "signals or numbers")
+        return select_poolable(dtypes, self.columns, "Winsorizer")
 
     def _quantiles(self, values: Array) -> Array:
         return quantiles(values, (float(self.lower), float(self.upper)))

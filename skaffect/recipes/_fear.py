@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from .._frame.columns import IfPresent
+from .._frame.columns import OfKind
 from ..features import Cached, FearFeatures
 from ..features._fear import MEDIAN_WINDOW_S
 from ..preprocessing import BeatDetector, EDADecomposer, FIRFilter, GainControl, SubjectScaler
@@ -31,7 +31,7 @@ def fear_preprocessing(trim: float = 30) -> Pipeline:
         Seconds dropped at each end of a trial, after filtering. In the paper's data they are
         the rest before and after a stimulus; pass 0 if your trials have none.
     """
-    ecg, eda, temp = map(IfPresent, ("ecg", "eda", "temp"))
+    ecg, eda, temp = map(OfKind, ("ecg", "eda", "temp"))
     return Pipeline(
         [
             ("ecg_filter", FIRFilter(highpass=0.5, lowpass=40, columns=ecg)),

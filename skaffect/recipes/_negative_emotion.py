@@ -7,7 +7,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler
 
-from .._frame.columns import IfPresent, kind_of
+from .._frame.columns import OfKind
 from ..features import Cached, NegativeEmotionFeatures
 from ..preprocessing import (
     BeatDetector,
@@ -20,14 +20,6 @@ from ..windowing import WindowClassifier, Windower
 
 _TEMPERATURE_RATE = 50
 _TEMPERATURE_CUTOFF = 1
-
-
-def _is_fast_temperature(dtype: Any) -> bool:
-    return kind_of(dtype) == "temp" and dtype.rate > _TEMPERATURE_RATE
-
-
-def _is_filtered_temperature(dtype: Any) -> bool:
-    return kind_of(dtype) == "temp" and dtype.rate > 2 * _TEMPERATURE_CUTOFF
 
 
 def _classifiers(random_state: Any) -> dict[str, list[tuple[str, Any]]]:
@@ -81,13 +73,15 @@ def negative_emotion_pipeline(classifier: str = "lstm", *, random_state: Any = 0
     }
     return Pipeline(
         [
-            ("beats", BeatDetector("pan_tompkins", columns=IfPresent("ecg"))),
-            ("temp_rate", Resampler(_TEMPERATURE_RATE, columns=_is_fast_temperature)),
+            ("beats", BeatDetector("pan_tompkins", columns=OfKind("ecg"))),
+            ("temp_rate", Resampler(_TEMPERATURE_RATE, columns=OfKind("temp", _TEMPERATURE_RATE))),
             (
                 "temp_filter",
-                Butterworth(lowpass=_TEMPERATURE_CUTOFF, columns=_is_filtered_temperature),
+                Butterworth(
+                    lowpass=_TEMPERATURE_CUTOFF, columns=OfKind("temp", 2 * _TEMPERATURE_CUTOFF)
+                ),
             ),
-            ("eda_split", EDADecomposer("wavelet", columns=IfPresent("eda"))),
+            ("eda_split", EDADecomposer("wavelet", columns=OfKind("eda"))),
             ("windows", Windower(length=300, step=30)),
             ("features", Cached(NegativeEmotionFeatures())),
             ("outliers", OutlierInterpolator()),

@@ -14,7 +14,7 @@ _ZERO = np.float32(0)
 
 
 @kernel
-def _padded(count: int) -> int:
+def padded(count: int) -> int:
     return -(-count // LANES) * LANES
 
 
@@ -98,9 +98,9 @@ def backward(
     size = len(flipped) // width
     samples = np.zeros(x.shape[1] + LANES, np.float32)
     outer = np.zeros(grad.shape[1] + LANES, np.float32)
-    around = np.zeros((_padded(length) + size, width), np.float32)  # zeros before and after
+    around = np.zeros((padded(length) + size, width), np.float32)  # zeros before and after
     dz = around[size - 1 : size - 1 + n_pools * pool]
-    wide, packed = np.empty((_padded(length), flipped.shape[1]), np.float32), samples.copy()
+    wide, packed = np.empty((padded(length), flipped.shape[1]), np.float32), samples.copy()
     for row in range(len(x)):
         z = sums[row]
         _copy(x[row], samples)

@@ -45,7 +45,7 @@ class _ConvolveAndPool(torch.autograd.Function):
         n_out, n_in, size = weight.shape
         n_pools = (x.shape[1] - size + 1) // pool
         matrix = _widened(weight.permute(2, 1, 0).flatten(0, 1)).numpy()
-        shape = -(-n_pools * pool // narrow.LANES) * narrow.LANES, matrix.shape[1]
+        shape = narrow.padded(n_pools * pool), matrix.shape[1]
         y, sums = empty(len(x), n_pools, n_out), empty(len(x) if learns else 0, *shape)
         rows_in, rows_out, biases = _flat(x), _flat(y), bias.detach().numpy()
 
@@ -64,7 +64,7 @@ class _ConvolveAndPool(torch.autograd.Function):
         n_out, n_in, size = weight.shape
         flipped = _widened(_widened(weight.flip(2).permute(2, 1, 0)).mT.flatten(0, 1)).numpy()
         dx = empty(len(x), x.shape[1] * wants_dx, n_in)
-        each = empty(len(x), -(-size * n_in // narrow.LANES) * narrow.LANES + 1, sums.shape[2])
+        each = empty(len(x), narrow.padded(size * n_in) + 1, sums.shape[2])
         rows_in, arrays = _flat(x), (sums.numpy(), _flat(grads[0]), _flat(dx), each.numpy())
 
         def work(rows: slice) -> None:
