@@ -171,3 +171,20 @@ def test_the_spectrogram_is_scipys_and_its_frames_the_authors():
     np.testing.assert_allclose(Spectrogram(16)(x)[0], expected, atol=1e-2)
     rates = 1, 2, 3.5, 4, 5, 8, 10, 32, 64, 70, 256
     assert list(map(frame_length, rates)) == [8, 8, 16, 16, 32, 32, 64, 128, 256, 256, 1024]
+
+
+@given(st.integers(1, 3), st.integers(1, 60), SIZES, SIZES, SIZES)
+def test_a_convolution_with_a_relu_or_its_peaks(rows, length, n_in, n_out, size):
+    x = random(rows, length, n_in)
+    for cls, after in (layers.RectifiedConv, F.relu), (layers.PeakConv, lambda y: y.amax(1)):
+        layer = cls(n_in, n_out, size)
+        layer.load_state_dict({"weight": random(n_out, n_in, size), "bias": random(n_out, seed=1)})
+        leaves = x, layer.weight, layer.bias
+        assert_same(layer(x), after(torch_convolution(*leaves, layer.zeros)), leaves)
+
+
+@pytest.mark.parametrize(("size", "stride", "width"), [(8, 2, 32), (2, 2, 64), (3, 5, 29)])
+def test_max_pooling_of_large_inputs_with_ties(size, stride, width):
+    x = random(5, 2001, width).detach().round().requires_grad_()
+    assert memory.is_large(x)
+    assert_same(layers.MaxPool(size, stride)(x), F.max_pool1d(x.mT, size, stride).mT, [x])

@@ -1,7 +1,8 @@
 """Layers on tensors of shape (batch, time, channels), with Keras' conventions."""
 
-from .convolution import Conv
+from .convolution import Conv, RectifiedConv
 from .dense import Dense, Dropout
+from .maxima import PeakConv
 from .memory import concatenate, recycling, row_by_row
 from .normalization import BatchNorm, ExampleNorm
 from .pooled import PooledConv
@@ -18,7 +19,9 @@ __all__ = [
     "MaxPool",
     "MeanOverTime",
     "OverHalves",
+    "PeakConv",
     "PooledConv",
+    "RectifiedConv",
     "concatenate",
     "recycling",
     "row_by_row",

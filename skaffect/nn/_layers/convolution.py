@@ -50,6 +50,15 @@ class Conv(nn.Conv1d):
         return convolve(x, self.weight, self.bias, self.zeros)
 
 
+class RectifiedConv(Conv):
+    """A convolution and a ReLU, which on the CPU share their passes over the memory."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if is_plain_cpu(x):
+            return tiled_convolution(x, self.weight, self.bias, self.zeros, relu=True)
+        return super().forward(x).relu()
+
+
 def side_by_side(layers: Any, x: Tensor) -> list[Tensor]:
     """Return the outputs of convolutions without biases, the widest first, for concatenation.
 

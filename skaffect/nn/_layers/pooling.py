@@ -4,6 +4,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from .convolution import as_image, from_image
+from .maxima import sliding_maximum
+from .memory import is_large
 
 
 class _Pool(nn.Module):
@@ -14,6 +16,9 @@ class _Pool(nn.Module):
 
 class MaxPool(_Pool):
     def forward(self, x: Tensor) -> Tensor:
+        (_, size), (_, stride), (_, padding) = self.window
+        if is_large(x) and not padding:
+            return sliding_maximum(x, size, stride)
         return from_image(functional.max_pool2d(as_image(x), *self.window))
 
 

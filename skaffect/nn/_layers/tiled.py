@@ -56,10 +56,18 @@ class _Tiling:
             products = self.product("written", self.scheme.write, products.transpose(0, 1))
         return products.view(-1, self.width, n_out)[:, : self.length]
 
-    def write_backward(self, grad: Tensor) -> Tensor:
-        (step, _, _, _, write), (rows, _, n_out) = self.scheme, grad.shape
-        padded = self.scratch("grad", rows, self.width, n_out, zeroed=True)
-        padded[:, : self.length] = grad
+    def pad_gradient(self, grad: Tensor, rectified: Tensor | None) -> Tensor:
+        """Return the gradient in whole tiles, back through the ReLU that gave `rectified`."""
+        padded = self.scratch("grad", len(grad), self.width, grad.shape[2], zeroed=True)
+        inside = padded[:, : self.length]
+        if rectified is None:
+            inside.copy_(grad)
+        else:
+            torch.ops.aten.threshold_backward(grad, rectified, 0, grad_input=inside)
+        return padded
+
+    def write_backward(self, padded: Tensor) -> Tensor:
+        (step, _, _, _, write), n_out = self.scheme, padded.shape[2]
         if write is None:
             return padded.view(1, -1, step * n_out)
         return self.product("unwritten", write.T, padded.view(-1, step, n_out)).transpose(0, 1)
@@ -78,30 +86,33 @@ class _Tiling:
 
 class _Convolve(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, x: Tensor, spread: Tensor, bias: Tensor, *layout: Any) -> Tensor:
-        ctx.save_for_backward(x, spread)
+    def forward(ctx: Any, x: Tensor, spread: Tensor, bias: Tensor, relu: bool, *layout: Any) -> Any:
         ctx.layout, tiling = layout, _Tiling(x, spread, *layout)
         y = empty(len(x), tiling.length, len(bias))
         for rows in tiling.chunks:
             products = tiling.product("products", tiling.read(x[rows]), spread)
             torch.add(tiling.write(products, len(bias)), bias, out=y[rows])
+            if relu:
+                y[rows].relu_()
+        ctx.save_for_backward(x, spread, y if relu else None)
         return y
 
     @staticmethod
     def backward(ctx: Any, *grads: Tensor) -> Any:
-        (x, spread), (grad,) = ctx.saved_tensors, grads
+        (x, spread, y), (grad,) = ctx.saved_tensors, grads
         tiling = _Tiling(x, spread, *ctx.layout)
         dx = empty(*x.shape) if ctx.needs_input_grad[0] else None
         d_spread, d_bias = empty(*spread.shape).zero_(), grad.new_zeros(grad.shape[2])
         for rows in tiling.chunks:
-            d_products = tiling.write_backward(grad[rows])
+            padded = tiling.pad_gradient(grad[rows], None if y is None else y[rows])
+            d_products = tiling.write_backward(padded)
             d_spread.baddbmm_(tiling.read(x[rows]).transpose(1, 2), d_products)
             if ctx.needs_input_grad[2]:
-                d_bias += grad[rows].sum(1).sum(0)
+                d_bias += padded.sum(1).sum(0)
             if dx is not None:
                 d_read = tiling.product("products", d_products, spread.transpose(1, 2))
                 dx[rows] = tiling.read_backward(d_read, x.shape[2])
-        return dx, d_spread, d_bias, *(None for _ in ctx.layout)
+        return dx, d_spread, d_bias, None, *(None for _ in ctx.layout)
 
 
 def tiled_convolution(
@@ -110,10 +121,11 @@ def tiled_convolution(
     bias: Tensor | None,
     padding: tuple[int, int],
     scheme: Scheme | None = None,
+    relu: bool = False,
 ) -> Tensor:
     """Return what ``conv1d`` does, with channels last and `padding` zeros at the two ends."""
     n_out, n_in, size = weight.shape
     length = x.shape[1] + sum(padding) - size + 1
     scheme = scheme or cheapest(len(x), length, n_in, n_out, size)
     bias = weight.new_zeros(n_out) if bias is None else bias
-    return _Convolve.apply(x, scheme.spread(weight), bias, scheme, padding[0], length)
+    return _Convolve.apply(x, scheme.spread(weight), bias, relu, scheme, padding[0], length)
