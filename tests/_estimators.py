@@ -9,7 +9,15 @@ from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression, Ridge
 
 import skaffect
+from skaffect.augmentation import AddNoise
 from skaffect.features import StatisticalFeatures
+from skaffect.nn import SelfSupervisedEncoder
+
+
+def small_encoder(**params):
+    small = {"max_epochs": 1, "batch_size": 200, "filter_multiplier": 0.07, "units": 4}
+    return SelfSupervisedEncoder(**{**small, **params})
+
 
 REQUIRED = {
     "Butterworth": {"lowpass": 1.5},
@@ -19,6 +27,8 @@ REQUIRED = {
     "BandPower": {"bands": {"slow": (0.5, 2)}},
     "TsfreshFeatures": {"settings": "minimal"},
     "NoldsFeatures": {"features": ["lyapunov", "hurst"]},
+    "Augment": {"augmenters": [AddNoise()]},
+    **{f"Transfer{task}": {"encoder": small_encoder()} for task in ("Classifier", "Regressor")},
     "Cached": {"step": StatisticalFeatures()},
     "BranchClassifier": {"branch": torch.nn.Flatten},
     "BranchRegressor": {"branch": torch.nn.Flatten},

@@ -8,9 +8,11 @@ import pytest
 from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.pipeline import make_pipeline
+from sklearn.utils import get_tags
 
 from skaffect import signal_frame
 from skaffect._frame.base import FrameStep
+from skaffect.augmentation._base import Augmenter
 from skaffect.datasets import make_affect_study
 from skaffect.features import (
     BandPower,
@@ -93,6 +95,10 @@ STEPS = [
 FEATURE_STEPS = [step for step in STEPS if isinstance(step, FeatureStep)]
 
 
+def is_random(step):
+    return get_tags(step).non_deterministic
+
+
 def of_subject(result, name):
     rows = result.xs(name, level="subject")
     return rows.reset_index(drop=True)
@@ -108,7 +114,7 @@ def test_each_row_gives_what_it_gives_alone(step):
     assert isinstance(step, Windower | Trimmer) or result.index.equals(BAD.index)
     for name, row in ROWS.items():
         alone = fitted.transform(frame({name: row}))
-        assert of_subject(result, name).equals(of_subject(alone, name)), name
+        assert is_random(step) or of_subject(result, name).equals(of_subject(alone, name)), name
     for name, dtype in result.dtypes.items():
         if not result[name].equals(BAD.get(name)) and not isinstance(step, Windower | Trimmer):
             values = np.hstack(result[name].dropna().tolist() or [0])
@@ -150,7 +156,7 @@ def test_heart_rate_survives_what_leaves_the_beats_visible(name):
 
 
 @pytest.mark.parametrize("dtype", [np.int32, np.float32])
-@pytest.mark.parametrize("step", STEPS, ids=repr)
+@pytest.mark.parametrize("step", [s for s in STEPS if not is_random(s)], ids=repr)
 def test_integer_and_float32_samples(step, dtype):
     def result(dtype):
         X = frame({"a": (0, lambda x: np.round(x * 100).astype(dtype))})
@@ -170,7 +176,7 @@ def test_wrong_calls(step):
         fitted.transform(frame({"a": (0, np.copy)}, {name: 2 * hz for name, hz in RATES.items()}))
     with pytest.raises(ValueError, match=r"lacks \['eda'\]"):
         fitted.transform(GOOD.drop(columns="eda"))
-    if not isinstance(step, OutlierInterpolator):  # to which an array is a table of features
+    if not isinstance(step, OutlierInterpolator | Augmenter):  # which need no rate
         with pytest.raises(ValueError, match="signal_frame or from_array"):
             clone(step).fit(np.ones((2, 100)))
     with pytest.raises(ValueError, match="at least one row"):

@@ -102,17 +102,24 @@ class Stretched:
         )
         return inputs
 
+    def _require(self, channel, shortest):
+        super()._require(channel._replace(n_samples=40), shortest)
+
     def __sklearn_tags__(self):
         tags = super().__sklearn_tags__()
-        (tags.classifier_tags or tags.regressor_tags).poor_score = True
+        if task := tags.classifier_tags or tags.regressor_tags:
+            task.poor_score = True
         return tags
 
 
 def stretched(cls):
     name = f"Stretched{cls.__name__}"
-    globals()[name] = type(name, (Stretched, cls), {"__module__": __name__})
+    globals().setdefault(name, type(name, (Stretched, cls), {"__module__": __name__}))
     rate = {"rate": 4} if "rate" in cls._parameter_constraints else {}
-    return globals()[name](**instance(cls, **rate).get_params())
+    params = instance(cls, **rate).get_params(deep=False)
+    if "encoder" in params:
+        params["encoder"] = stretched(type(params["encoder"]))
+    return globals()[name](**params)
 
 
 def expected_failures(estimator):

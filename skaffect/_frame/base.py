@@ -58,6 +58,10 @@ class FrameStep(TransformerMixin, BaseEstimator):
         """Return the kind of signal that a plain array is taken for."""
         return "other"
 
+    def _array_rate(self) -> float | None:
+        """Return the rate that a plain array is taken for; None refuses arrays."""
+        return getattr(self, "rate", None)
+
     def _select(self, dtypes: Dtypes) -> list[Any]:
         columns = getattr(self, "columns", None)
         accepted = [name for name, dtype in dtypes.items() if self._accepts(dtype)]
@@ -134,7 +138,7 @@ class FrameStep(TransformerMixin, BaseEstimator):
 
     def _as_frame(self, X: Any, reset: bool) -> tuple[pd.DataFrame, dict[Any, Any], int | None]:
         """Return `X` as a frame, its dtypes, and its number of axes if it was a plain array."""
-        rate = getattr(self, "rate", None)
+        rate = self._array_rate()
         if isinstance(X, pd.Series) and is_timed(X.dtype):
             X = X.to_frame()  # what ColumnTransformer passes for a single name
         if isinstance(X, pd.DataFrame):

@@ -18,6 +18,8 @@ from ._architectures.stresnet import StresNetClassifier, StresNetRegressor
 from ._architectures.time_cnn import TimeCNNClassifier, TimeCNNRegressor
 from ._autoencoder import AutoencoderClassifier, StackedAutoencoder
 from ._deep_belief import DeepBeliefClassifier
+from ._self_supervised.encoder import SelfSupervisedEncoder
+from ._self_supervised.transfer import TransferClassifier, TransferRegressor
 from ._sequence_lstm import SequenceLSTMClassifier, SequenceLSTMRegressor
 
 __all__ = [
@@ -41,6 +43,7 @@ __all__ = [
     "MLPRegressor",
     "ResNetClassifier",
     "ResNetRegressor",
+    "SelfSupervisedEncoder",
     "SequenceLSTMClassifier",
     "SequenceLSTMRegressor",
     "StackedAutoencoder",
@@ -48,4 +51,6 @@ __all__ = [
     "StresNetRegressor",
     "TimeCNNClassifier",
     "TimeCNNRegressor",
+    "TransferClassifier",
+    "TransferRegressor",
 ]

@@ -54,7 +54,7 @@ class _Sparse(Stacked):
 
 class _SparseModel(Model):
     def __init__(self, model: Model, l2: float, sparsity: float, activation: float) -> None:
-        super().__init__(model.body, model.output.in_features, model.output.out_features)
+        super().__init__(model.body, model.output)
         self.terms = float(l2), float(sparsity), float(activation)
         self.mean_code: Tensor | None = None
 
@@ -82,9 +82,9 @@ class Layer(_Sparse, Regressor, TableNetwork):
         scaler = Standardize(table[training], 0, self.standardize)
         return nn.Sequential(scaler, Dense(table.shape[1], width), nn.Sigmoid()), width
 
-    def _train(self, module: Model, *examples: Any) -> Any:
-        sparse = _SparseModel(module, self.l2, self.sparsity, self.activation)
-        return super()._train(sparse, *examples)
+    def _module(self, inputs: list[Array], training: Array, n_outputs: int) -> Model:
+        module = super()._module(inputs, training, n_outputs)
+        return _SparseModel(module, self.l2, self.sparsity, self.activation)
 
     def decode(self, code: Array) -> Array:
         weight, bias = (p.detach().cpu().numpy() for p in self.module_.output.parameters())

@@ -16,10 +16,13 @@ from torch import Tensor, nn
 
 from .._dsp.jit import Array
 from .._sklearn_compat import check_sample_weight
+from ..augmentation._base import Augmenter
+from ..augmentation._lists import named_augmenters
 from ..model_selection._folds import validation_rows
 from ._definition import component
 from ._layers import Dense, recycling
 from ._parameters import Training
+from ._training.altering import Alteration, AlterSome
 from ._training.callbacks import Progress, RefuseDivergence, Schedule
 from ._training.devices import find_device, mixed_precision, seeded, uses_bfloat16
 from ._training.examples import Batches, Examples
@@ -35,9 +38,9 @@ def penalty_of(module: nn.Module) -> Tensor | None:
 class Model(nn.Module):
     """A body that gives embeddings, and the output layer."""
 
-    def __init__(self, body: nn.Module, width: int, n_outputs: int) -> None:
+    def __init__(self, body: nn.Module, output: Any) -> None:
         super().__init__()
-        self.body, self.output = body, Dense(width, n_outputs)
+        self.body, self.output = body, output
 
     def forward(self, *inputs: Tensor) -> Tensor:
         return self.output(self.body(*inputs))
@@ -72,6 +75,26 @@ class Network(Training):
     def _body(self, inputs: list[Array], training: Array) -> tuple[nn.Module, int]:
         """Return the layers before the output, and their width. `training` are positions in y."""
         raise NotImplementedError
+
+    def _module(self, inputs: list[Array], training: Array, n_outputs: int) -> Model:
+        body, width = self._body(inputs, training)
+        return Model(body, Dense(width, n_outputs))
+
+    def _alteration(self, augmenter: Augmenter) -> Alteration:
+        """Return `augmenter` with the inputs that it applies to; here, a table's rows."""
+        if augmenter._moves_samples or augmenter.columns is not None:
+            raise ValueError(
+                f"{type(self).__name__} reads a table of features, so it expected augmenters of "
+                f"values, such as AddNoise, without columns=; got {augmenter!r}. To alter the "
+                "signals, put Augment before the feature step."
+            )
+        return Alteration(augmenter, {0: None})
+
+    def _prepare(self, X: Any, groups: Any) -> None:
+        """Do what must come before the training, once all the input is known to be valid."""
+
+    def _split_seed(self, rng: np.random.RandomState) -> int:
+        return rng.randint(2**31)
 
     def _targets(self, y: Any) -> tuple[Array, int]:
         """Learn what `y` holds, and return it as the loss takes it, with the number of outputs."""
@@ -117,6 +140,7 @@ class Network(Training):
             raise ValueError(f"{name} requires y to be passed, but the target y is None.")
         inputs = self._read(X, reset=True)
         targets, n_outputs = self._targets(y)
+        alter = self._augmentation()
         answered, has_data = self._answered(X, inputs)
         self._check_labels(X, targets, len(has_data))
         weights = check_sample_weight(sample_weight, targets, dtype=float, ensure_non_negative=True)
@@ -126,24 +150,29 @@ class Network(Training):
         rng = check_random_state(self.random_state)
         classes = targets if hasattr(self, "classes_") else None
         self.validation_rows_ = held_out = validation_rows(
-            answered, classes, groups, weights > 0, self.validation_fraction, rng.randint(2**31)
+            answered, classes, groups, weights > 0, self.validation_fraction, self._split_seed(rng)
         )
         training = np.setdiff1d(np.flatnonzero(weights), held_out)
         for rows in filter(len, (training, held_out)):
             weights[rows] /= weights[rows].mean()
-        tensors = [_tensor(x, device) for x in inputs]
-        answers = _tensor(targets, device), _tensor(weights, device)
+        self._prepare(X, groups)
+        tensors = [as_tensor(x, device) for x in inputs]
+        answers = as_tensor(targets, device), as_tensor(weights, device)
         with seeded(None if self.random_state is None else rng, device), recycling():
-            self.net_ = self._train(
-                Model(*self._body(inputs, training), n_outputs),
-                *(
-                    self._examples(tensors, *answers, _tensor(rows, device))
-                    for rows in (training, held_out)
-                ),
+            module = self._module(inputs, training, n_outputs)
+            train, valid = (
+                self._examples(tensors, *answers, as_tensor(rows, device))
+                for rows in (training, held_out)
             )
+            self.net_ = self._train(module, train, valid, alter)
         return self
 
-    def _callbacks(self, n_batches: int, validates: bool) -> list[Any]:
+    def _augmentation(self) -> AlterSome | None:
+        augmenters = named_augmenters(() if self.augment is None else self.augment).values()
+        return AlterSome(list(map(self._alteration, augmenters))) if augmenters else None
+
+    def _callbacks(self, training: Examples, held_out: Examples) -> list[Any]:
+        n_batches, validates = ceil(len(training) / self.batch_size), len(held_out) > 0
         monitor = "valid_loss" if validates else "train_loss"
         callbacks = [
             RefuseDivergence(),
@@ -158,23 +187,47 @@ class Network(Training):
             callbacks.append(stopping)
         return callbacks
 
-    def _train(self, module: Model, training: Examples, held_out: Examples) -> Any:
-        device = training.rows.device
-        net = self._trainer(
+    def _optimizer(self) -> Any:
+        return partial(torch.optim.Adam, eps=1e-7, fused=True)
+
+    def _rate_factors(self) -> dict[str, float]:
+        """Return multiples of the learning rate, by patterns of the parameters' names."""
+        return {}
+
+    def _iterators(self, alter: AlterSome | None) -> tuple[Any, Any]:
+        """Return what cuts the training examples into batches, and the held-out ones."""
+        return partial(Batches, shuffle=True, alter=alter), Batches
+
+    def _net(self, module: Model, device: torch.device, **settings: Any) -> Any:
+        return self._trainer(
             module=module.float(),
             criterion__reduction="none",
-            optimizer=partial(torch.optim.Adam, eps=1e-7, fused=True),
+            optimizer=self._optimizer(),
+            optimizer__param_groups=[
+                (pattern, {"lr": float(self.lr * factor)})
+                for pattern, factor in self._rate_factors().items()
+            ],
             lr=float(self.lr),
             max_epochs=self.max_epochs,
             batch_size=self.batch_size,
-            iterator_train=partial(Batches, shuffle=True),
-            iterator_valid=Batches,
-            train_split=predefined_split(held_out) if len(held_out) else None,
-            callbacks=self._callbacks(ceil(len(training) / self.batch_size), len(held_out) > 0),
             device=str(device),
             bfloat16=uses_bfloat16(self.precision, device),
             capture=self._can_capture and device.type == "cuda",
             callbacks__print_log=None,
+            **settings,
+        )
+
+    def _train(
+        self, module: Model, training: Examples, held_out: Examples, alter: AlterSome | None
+    ) -> Any:
+        iterator_train, iterator_valid = self._iterators(alter)
+        net = self._net(
+            module,
+            training.rows.device,
+            iterator_train=iterator_train,
+            iterator_valid=iterator_valid,
+            train_split=predefined_split(held_out) if len(held_out) else None,
+            callbacks=self._callbacks(training, held_out),
         ).fit(training, None)
         # A fitted network holds nobody's signals, and its weights only once.
         net.train_split = None
@@ -209,17 +262,23 @@ class Network(Training):
             return np.empty((0, width)), answered
         layers = module.to(device).eval().body if embed else module.to(device).eval()
         rows = torch.arange(len(has_data), device=device)
-        examples = self._examples([_tensor(x, device) for x in inputs], rows, rows, rows)
+        examples = self._examples([as_tensor(x, device) for x in inputs], rows, rows, rows)
+        outputs = self._infer(layers, self._in_large_batches(examples))
+        return self._in_order(outputs.cpu().numpy().astype(float), inputs), answered
+
+    def _in_large_batches(self, examples: Examples) -> Batches:
         # Larger batches share the cost of each call, unless their activations outgrow the cache.
-        is_bounded = self._is_wide and device.type == "cpu"
-        batches = Batches(examples, self.batch_size * (1 if is_bounded else 4))
+        is_bounded = self._is_wide and examples.rows.is_cpu
+        return Batches(examples, self.batch_size * (1 if is_bounded else 4))
+
+    def _infer(self, layers: nn.Module, batches: Batches) -> Tensor:
+        device = batches.examples.rows.device
         with (
             torch.no_grad(),
             recycling(),
             mixed_precision(device, uses_bfloat16(self.precision, device)),
         ):
-            outputs = torch.cat([layers(*batch.inputs) for batch, _ in batches])
-        return self._in_order(outputs.float().cpu().numpy().astype(float), inputs), answered
+            return torch.cat([layers(*batch.inputs) for batch, _ in batches]).float()
 
     def transform(self, X: Any) -> Any:
         """Return the embeddings: what the output layer reads."""
@@ -233,6 +292,6 @@ class Network(Training):
         return np.array([f"embedding_{k}" for k in range(self.module_.output.in_features)], object)
 
 
-def _tensor(values: Array, device: torch.device) -> Tensor:
+def as_tensor(values: Array, device: torch.device) -> Tensor:
     dtype = np.float32 if values.dtype.kind == "f" else np.int64
     return torch.from_numpy(np.require(values, dtype, ["C", "W"])).to(device)

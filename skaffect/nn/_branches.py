@@ -19,10 +19,12 @@ from .._frame.columns import (
     select_columns,
 )
 from .._sklearn_compat import validate_parameter_constraints
+from ..augmentation._base import Augmenter
 from ._base import Network, penalty_of
 from ._definition import component
 from ._inputs import Standardize, bridge_gaps, read_column, read_numbers
 from ._layers import concatenate
+from ._training.altering import Alteration
 
 MULTIPLIERS = [0.5, 1, 2]
 
@@ -154,6 +156,14 @@ class BranchNetwork(Network):
             raise ValueError(f"{step} was fitted on rows of shape {self._shape}, got {shape}.")
         bridge_gaps(array.reshape(-1, shape[-1]))
         return list(array.reshape(len(array), -1, shape[-1]).transpose(1, 0, 2))
+
+    def _alteration(self, augmenter: Augmenter) -> Alteration:
+        names = [channel.name for channel in self.channels_]
+        if augmenter.columns is not None:
+            step, wanted = type(augmenter).__name__, "a signal column that the network reads"
+            names = select_columns(self._dtypes or {}, augmenter.columns, names, step, wanted)
+        rates = {k: c.rate for k, c in enumerate(self.channels_) if c.name in names}
+        return Alteration(augmenter, rates)
 
     def _of_each_channel(self, parameter: str) -> list[Any]:
         """Return a parameter's value for each channel; a name in a dict overrides a kind."""

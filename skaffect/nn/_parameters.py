@@ -11,6 +11,7 @@ from sklearn.utils import Tags
 
 from .._frame.base import COUNT, NOT_NEGATIVE, POSITIVE
 from .._sklearn_compat import Interval, StrOptions
+from ..augmentation._lists import AUGMENTERS
 from ._definition import component
 
 
@@ -40,6 +41,9 @@ class Training(TransformerMixin, BaseEstimator):
         data that does not say whose it is, or where that would take a class from training.
     standardize : bool, default=True
         Scale each input by its mean and standard deviation over the training rows.
+    augment : augmenter or list of augmenters, optional
+        As in `skaffect.augmentation.Augment`. In each epoch a training row stays as it is or passes
+        through one of them, with equal chances and fresh draws. Other rows are never altered.
     callbacks : list of skorch callbacks, optional
         They see classes as 0, 1, ... and numeric targets standardised. As in skorch, these very
         objects are used, and keep their state.
@@ -62,6 +66,7 @@ class Training(TransformerMixin, BaseEstimator):
     patience: int | None = 15
     validation_fraction: float = 0.2
     standardize: bool = True
+    augment: Any = None
     callbacks: Any = None
     device: Any = "auto"
     precision: str = "auto"
@@ -78,6 +83,7 @@ class Training(TransformerMixin, BaseEstimator):
         "patience": [COUNT, None],
         "validation_fraction": [Interval(Real, 0, 1, closed="left")],
         "standardize": ["boolean"],
+        "augment": [*AUGMENTERS, None],
         "callbacks": [list, None],
         "device": [str, torch.device],
         "precision": [StrOptions({"auto", "float32", "bfloat16"})],

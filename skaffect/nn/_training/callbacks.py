@@ -34,7 +34,7 @@ class Schedule(Callback):
             for group in groups:
                 group["lr"] = group["lr"] * self._multiplier()
             if "lr" not in net.history[-1]:
-                net.history.record("lr", groups[0]["lr"])
+                net.history.record("lr", groups[-1]["lr"])
 
     def on_batch_end(self, net: Any, training: bool = False, **kwargs: Any) -> None:
         if training:

@@ -1,7 +1,8 @@
 """Training data that stays on the device, and is batched without any Python per row."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import starmap
 from math import ceil
 from typing import Any
 
@@ -59,6 +60,7 @@ class Batches:
     examples: Examples
     batch_size: int
     shuffle: bool = False
+    alter: Callable[[Batch, Tensor], tuple[Batch, Tensor]] | None = None
 
     def __len__(self) -> int:
         return ceil(len(self.examples) / self.batch_size)
@@ -66,4 +68,5 @@ class Batches:
     def __iter__(self) -> Iterator[tuple[Batch, Tensor]]:
         order = (torch.randperm if self.shuffle else torch.arange)(len(self.examples))
         parts = order.to(self.examples.rows.device).tensor_split(len(self))
-        return (self.examples[part] for part in parts)
+        batches = (self.examples[part] for part in parts)
+        return batches if self.alter is None else starmap(self.alter, batches)

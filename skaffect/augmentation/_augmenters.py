@@ -1,0 +1,252 @@
+"""The six transformations of Montero Quispe et al. (2022), doi:10.3390/s22239102."""
+
+from functools import lru_cache
+from math import ceil
+from numbers import Integral, Real
+from typing import Any, ClassVar
+
+import numpy as np
+
+from .._dsp.jit import Array
+from .._sklearn_compat import Interval
+from ._base import Augmenter, Draws
+
+_PIECES = Interval(Integral, 2, 10_000, closed="both")
+
+
+def _end_to_end(starts: Any, sizes: Any, total: int, draws: Draws) -> Any:
+    """Return for each row the `total` positions in its pieces, one piece after the other."""
+    steps = draws.xp.ones((len(starts), total), dtype=starts.dtype, device=draws.device)
+    rows = draws.xp.arange(len(starts), device=draws.device)[:, None]
+    steps[:, 0] = starts[:, 0]
+    steps[rows, sizes.cumsum(1)[:, :-1]] = starts[:, 1:] - (starts + sizes - 1)[:, :-1]
+    return steps.cumsum(1)
+
+
+def _pick(x: Any, positions: Any, draws: Draws) -> Any:
+    """Return each row's values at its own `positions`."""
+    firsts = draws.xp.arange(len(x), device=draws.device)[:, None] * x.shape[1]
+    return x.take(positions + firsts)
+
+
+class AddNoise(Augmenter):
+    """Add white Gaussian noise, a number of decibels below each row's mean square.
+
+    The mean square includes a signal's level, so centre EDA and temperature first.
+
+    Parameters
+    ----------
+    snr : float, default=15
+        The signal-to-noise ratio in dB.
+    columns : str or list of str, optional
+        Names or kinds of the columns to change; by default every signal.
+    rate : float, optional
+        Samples per second, for plain arrays. Augmenters do not need it.
+    random_state : int, RandomState or None, default=None
+        With a number, each call of ``transform`` draws the same.
+    """
+
+    _parameter_constraints: ClassVar = {
+        **Augmenter._parameter_constraints,
+        "snr": [Interval(Real, -100, 200, closed="both")],
+    }
+
+    def __init__(
+        self,
+        snr: float = 15,
+        *,
+        columns: Any = None,
+        rate: float | None = None,
+        random_state: Any = None,
+    ) -> None:
+        super().__init__(columns=columns, rate=rate)
+        self.snr = snr
+        self.random_state = random_state
+
+    def _alter(self, x: Any, rate: float | None, keys: Any, draws: Draws) -> Any:
+        known = ~draws.xp.isnan(x)
+        squares = draws.xp.where(known, x * x, 0).sum(1)
+        power = squares / draws.array(known.sum(1).clip(1), x.dtype)
+        noise = draws.normal_like(x)
+        noise *= (power[:, None] * 10 ** (-float(self.snr) / 10)) ** 0.5
+        noise += x
+        return noise
+
+
+class Scale(Augmenter):
+    """Multiply by a factor.
+
+    Parameters
+    ----------
+    factor : float, default=1.1
+        Anything positive but 1.
+    columns, rate
+        As in `AddNoise`.
+    """
+
+    _parameter_constraints: ClassVar = {
+        **Augmenter._parameter_constraints,
+        "factor": [
+            Interval(Real, 0, 1, closed="neither"),
+            Interval(Real, 1, None, closed="neither"),
+        ],
+    }
+
+    def __init__(
+        self, factor: float = 1.1, *, columns: Any = None, rate: float | None = None
+    ) -> None:
+        super().__init__(columns=columns, rate=rate)
+        self.factor = factor
+
+    def _alter(self, x: Any, rate: float | None, keys: Any, draws: Draws) -> Any:
+        return x * float(self.factor)
+
+
+class Negate(Augmenter):
+    """Multiply by -1.
+
+    Parameters
+    ----------
+    columns, rate
+        As in `AddNoise`.
+    """
+
+    def _alter(self, x: Any, rate: float | None, keys: Any, draws: Draws) -> Any:
+        return -x
+
+
+class TimeFlip(Augmenter):
+    """Reverse in time.
+
+    Parameters
+    ----------
+    columns, rate
+        As in `AddNoise`.
+
+    Examples
+    --------
+    >>> from skaffect.augmentation import TimeFlip
+    >>> TimeFlip().fit_transform([[1, 2, 4]])
+    array([[4., 2., 1.]])
+    """
+
+    _moves_samples = True
+
+    def _alter(self, x: Any, rate: float | None, keys: Any, draws: Draws) -> Any:
+        return draws.xp.flip(x, (1,))
+
+
+class Permute(Augmenter):
+    """Cut each row into pieces, and put them in a random order, never their own.
+
+    No sample is lost: the pieces' lengths differ by one where they must. A row's channels get the
+    same order.
+
+    Parameters
+    ----------
+    pieces : int, default=20
+    columns, rate, random_state
+        As in `AddNoise`.
+    """
+
+    _parameter_constraints: ClassVar = {**Augmenter._parameter_constraints, "pieces": [_PIECES]}
+    _moves_samples = True
+
+    def __init__(
+        self,
+        pieces: int = 20,
+        *,
+        columns: Any = None,
+        rate: float | None = None,
+        random_state: Any = None,
+    ) -> None:
+        super().__init__(columns=columns, rate=rate)
+        self.pieces = pieces
+        self.random_state = random_state
+
+    def _n_keys(self) -> int:
+        return self.pieces
+
+    def _alter(self, x: Any, rate: float | None, keys: Any, draws: Draws) -> Any:
+        (n_rows, length), xp = x.shape, draws.xp
+        pieces = min(self.pieces, length)
+        order = keys[:, :pieces].argsort(1)
+        is_unchanged = (order[:, 1:] > order[:, :-1]).all(1)
+        order = xp.where(is_unchanged[:, None], xp.flip(order, (1,)), order)
+        if length % pieces == 0:
+            rows = xp.arange(n_rows, device=draws.device)[:, None]
+            return x.reshape(n_rows, pieces, -1)[rows, order].reshape(n_rows, length)
+        starts, ends = order * length // pieces, (order + 1) * length // pieces
+        return _pick(x, _end_to_end(starts, ends - starts, length, draws), draws)
+
+
+@lru_cache(maxsize=8)
+def _warped_pieces(length: int, pieces: int, factor: float) -> tuple[int, int, int, Array, Array]:
+    """Return the sizes of a squeezed piece, a stretched one and a warped row, and two tables.
+
+    These hold, for every piece squeezed and then stretched, the sample before each new one, and how
+    far past it that lies.
+    """
+    # The authors drop the remainder. Where the row would then fall short, the pieces share it.
+    for width in length // pieces, length / pieces:
+        sizes = ceil(width / factor - 1e-9), ceil(width * factor - 1e-9)
+        total = pieces // 2 * sizes[0] + ceil(pieces / 2) * sizes[1]
+        if total >= length:
+            break
+    within = np.concatenate([(np.arange(size) + 0.5) * width / size - 0.5 for size in sizes])
+    places = (np.arange(pieces)[:, None] * width + within.clip(0, width - 1)).ravel()
+    before = places.astype(np.int64).clip(0, length - 1)
+    return *sizes, total, before, places - before
+
+
+class TimeWarp(Augmenter):
+    """Stretch a random half of each row's pieces, squeeze the others, and crop to the old length.
+
+    Each piece is resized by linear interpolation, as an image would be. A row's channels stretch
+    the same pieces. Sizes are rounded up, so pieces of under 20 samples stretch by more than 5%.
+
+    Parameters
+    ----------
+    factor : float, default=1.05
+    pieces : int, default=20
+        The code of Sarkar and Etemad takes 9.
+    columns, rate, random_state
+        As in `AddNoise`.
+    """
+
+    _parameter_constraints: ClassVar = {
+        **Augmenter._parameter_constraints,
+        "factor": [Interval(Real, 1, 10, closed="right")],
+        "pieces": [_PIECES],
+    }
+    _moves_samples = True
+
+    def __init__(
+        self,
+        factor: float = 1.05,
+        pieces: int = 20,
+        *,
+        columns: Any = None,
+        rate: float | None = None,
+        random_state: Any = None,
+    ) -> None:
+        super().__init__(columns=columns, rate=rate)
+        self.factor = factor
+        self.pieces = pieces
+        self.random_state = random_state
+
+    def _n_keys(self) -> int:
+        return self.pieces + 1
+
+    def _alter(self, x: Any, rate: float | None, keys: Any, draws: Draws) -> Any:
+        length, xp = x.shape[1], draws.xp
+        pieces = min(self.pieces, length)
+        short, long, total, before, past = _warped_pieces(length, pieces, float(self.factor))
+        is_stretched = keys[:, :pieces].argsort(1) < ceil(pieces / 2)
+        starts = xp.arange(pieces, device=draws.device) * (short + long) + short * is_stretched
+        entries = _end_to_end(starts, short + (long - short) * is_stretched, total, draws)
+        first = draws.array(keys[:, -1:] * (total - length + 1), xp.int64).clip(0, total - length)
+        entries = _pick(entries, first + xp.arange(length, device=draws.device), draws)
+        before, past = draws.array(before).take(entries), draws.array(past, x.dtype).take(entries)
+        left, right = _pick(x, before, draws), _pick(x, (before + 1).clip(0, length - 1), draws)
+        return left + past * (right - left)

@@ -1,0 +1,111 @@
+"""Lists of augmenters as users give them, with their own functions and transformers among them."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+
+from .._frame.base import FrameStep
+from .._sklearn_compat import HasMethods
+from ._augmenters import AddNoise, Negate, Permute, Scale, TimeFlip, TimeWarp
+from ._base import Augmenter, Draws
+
+PAPER_TASKS = (AddNoise, Scale, Negate, TimeFlip, Permute, TimeWarp)
+ORIGINAL = "original"
+AUGMENTERS = [list, tuple, Mapping, callable, HasMethods(["fit_transform"])]
+
+
+def _steps(transformer: Any) -> list[Any]:
+    if not isinstance(transformer, Pipeline):
+        return [transformer]
+    return [inner for _, step in transformer.steps for inner in _steps(step)]
+
+
+class Own(Augmenter):
+    """A function or a transformer, which gets each channel as a NumPy array (rows, samples)."""
+
+    _parameter_constraints: ClassVar = {
+        **Augmenter._parameter_constraints,
+        "change": "no_validation",
+    }
+
+    def __init__(self, change: Any, *, columns: Any = None, rate: float | None = None) -> None:
+        super().__init__(columns=columns, rate=rate)
+        self.change = change
+        self.random_state = None
+
+    @property
+    def _moves_samples(self) -> bool:  # type: ignore[override]
+        return any(getattr(step, "_moves_samples", False) for step in _steps(self.change))
+
+    def _n_keys(self) -> int:
+        return 1
+
+    def _ready(self, rate: float | None, seed: int) -> Any:
+        """Return the transformer's function, with the channel's rate and fresh draws."""
+        transformer, seeds = clone(self.change, safe=False), np.random.default_rng(seed)
+        for step in _steps(transformer):
+            if hasattr(step, "random_state"):
+                step.random_state = int(seeds.integers(2**31))
+            if isinstance(step, FrameStep) and hasattr(step, "rate"):
+                step.set_params(rate=rate or step.rate, columns=None)
+        return transformer.fit_transform
+
+    def _alter(self, x: Any, rate: float | None, keys: Any, draws: Draws) -> Any:
+        change = self.change
+        if hasattr(change, "fit_transform"):
+            change = self._ready(rate, int(keys[0, 0] * 2**31))
+        rows = np.array(x if draws.xp is np else x.cpu().numpy())
+        result = np.array(change(rows), rows.dtype)
+        if result.shape != rows.shape:
+            raise ValueError(
+                f"Expected the augmenter {self.change!r} to return rows of the shape that it got, "
+                f"{rows.shape}; got {result.shape}."
+            )
+        return draws.array(result)
+
+
+def _as_augmenter(given: Any) -> Augmenter:
+    if isinstance(given, type) or not (callable(given) or hasattr(given, "fit_transform")):
+        raise TypeError(
+            "Expected an augmenter such as AddNoise(), a transformer or a function of an array; "
+            f"got {given!r}. To apply several in turn, join them with make_pipeline."
+        )
+    if isinstance(given, Augmenter):
+        given._validate_params()
+        return clone(given)
+    columns = [getattr(step, "columns", None) for step in _steps(given)]
+    if any(other != columns[0] for other in columns):
+        raise ValueError(f"Expected one columns= in all steps of an augmenter, got {columns}.")
+    return Own(given, columns=columns[0])
+
+
+def _name(given: Any) -> str:
+    name = getattr(given, "__name__", type(given).__name__).strip("<>")
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
+
+
+def named_augmenters(given: Any) -> dict[str, Augmenter]:
+    """Return checked copies of one augmenter, a list or a dict of them, by name."""
+    if isinstance(given, Mapping):
+        named = {str(name): item for name, item in given.items()}
+    else:
+        named = {}
+        for number, item in enumerate(given if isinstance(given, list | tuple) else [given], 1):
+            name = _name(item)
+            named[f"{name}_{number}" if name in (*named, ORIGINAL) else name] = item
+    return {name: _as_augmenter(item) for name, item in named.items()}
+
+
+def pretext_tasks(given: Any) -> dict[str, Augmenter]:
+    """Return the tasks that follow the original; None means the paper's."""
+    tasks = named_augmenters([task() for task in PAPER_TASKS] if given is None else given)
+    if not tasks or ORIGINAL in tasks:
+        raise ValueError(
+            f"Expected one or more tasks, and none named {ORIGINAL!r}, which always comes first; "
+            f"got {list(tasks)}."
+        )
+    return tasks

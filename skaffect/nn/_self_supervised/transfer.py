@@ -1,0 +1,217 @@
+"""Heads for labels on the trunk of a self-supervised encoder."""
+
+import warnings
+from copy import deepcopy
+from dataclasses import field
+from os import PathLike
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
+from torch import nn
+
+from ..._dsp.jit import Array
+from ..._frame.base import COUNT, NOT_NEGATIVE, POSITIVE
+from ..._frame.index import has_level, level
+from ..._sklearn_compat import StrOptions
+from .._architectures.trunk import Penalised, hidden_layers
+from .._base import Model
+from .._branches import BranchNetwork, Channel
+from .._definition import component, estimator
+from .._inputs import Standardize
+from .._layers import Dense
+from .._tasks import Classifier, Regressor
+from .._training.examples import Examples
+from .encoder import DROPOUT, SelfSupervisedEncoder
+
+
+@component
+class _Transfer(BranchNetwork):
+    """Two hidden layers of 512 ReLUs read the features of a `SelfSupervisedEncoder`. Unlike in the
+    paper, a pretrained trunk's features are standardised over the training rows.
+
+    Parameters
+    ----------
+    encoder : SelfSupervisedEncoder or path, optional
+        A fitted or saved one keeps its weights through ``clone``, and is never changed. It must not
+        have seen the test subjects. An unfitted one, which is the default, is pretrained in ``fit``
+        on all rows of X, even those of weight 0; so is a fitted one with ``warm_start=True``.
+    trunk : {"frozen", "finetune", "scratch"}, default="frozen"
+        Keep the encoder's weights, train them on with the head, or train its architecture from
+        random weights, which is the paper's supervised baseline. Without `augment`, a frozen trunk
+        reads each window once.
+    finetune_factor : float, default=0.1
+        A fine-tuned trunk's learning rate, as a share of the head's.
+    units : int, default=512
+    depth : int, default=2
+        The number of hidden layers.
+    dropout : float, default=0
+        After each of those.
+    l2 : float, default=1e-4
+        Times half the sum of the squared weights that learn.
+
+    Attributes
+    ----------
+    encoder_ : SelfSupervisedEncoder
+        With the trunk as it is after ``fit``.
+    """
+
+    encoder: Any = field(default=None, kw_only=False)
+    trunk: str = "frozen"
+    finetune_factor: float = 0.1
+    units: int = 512
+    depth: int = 2
+    dropout: float = 0.0
+    l2: float = 1e-4
+    max_epochs: int = 250
+
+    _parameter_constraints: ClassVar = {
+        "encoder": [SelfSupervisedEncoder, FrozenEstimator, str, PathLike, None],
+        "trunk": [StrOptions({"frozen", "finetune", "scratch"})],
+        "finetune_factor": [POSITIVE],
+        "units": [COUNT],
+        "depth": [COUNT],
+        "dropout": [DROPOUT],
+        "l2": [NOT_NEGATIVE],
+    }
+    _is_wide = True
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters, but not those of an encoder that will not be trained again."""
+        before = self.get_params()
+        changed = [
+            k for k in params if k.startswith("encoder__") and params[k] is not before.get(k)
+        ]
+        super().set_params(**params)
+        if changed and self._keeps(self.encoder):
+            raise ValueError(
+                f"The encoder is already pretrained, so {changed} would change nothing. Pass an "
+                "unfitted one, or one with warm_start=True."
+            )
+        return self
+
+    def _keeps(self, encoder: SelfSupervisedEncoder) -> bool:
+        is_pretrained = encoder._pretrained() is not None
+        return is_pretrained and self.trunk != "scratch" and not encoder.warm_start
+
+    def _read(self, X: Any, reset: bool) -> list[Array]:
+        if reset:
+            self.encoder_ = self._given_encoder()
+        else:
+            self._warn_of_seen_subjects(X)
+        return super()._read(X, reset)
+
+    def _given_encoder(self) -> SelfSupervisedEncoder:
+        """Return an unfitted copy of the encoder, which inherits its weights if it has any."""
+        given = (
+            SelfSupervisedEncoder(device=self.device, progress=self.progress)
+            if self.encoder is None
+            else self.encoder
+        )
+        if isinstance(given, str | PathLike):
+            given = SelfSupervisedEncoder.load(given, warm_start=False)
+        if isinstance(given, FrozenEstimator):
+            if not isinstance(given.estimator, SelfSupervisedEncoder):
+                raise TypeError(f"Expected a SelfSupervisedEncoder, got {given!r}.")
+            return clone(given.estimator).set_params(warm_start=False)
+        return clone(given)
+
+    def _channels_of(self, X: pd.DataFrame, dtypes: dict[Any, Any]) -> list[Channel]:
+        channels, source = super()._channels_of(X, dtypes), self.encoder_._pretrained()
+        if source is not None:
+            return source._own_among(channels, dtypes)
+        if self.encoder_.columns is None:
+            return channels
+        return self.encoder_._channels_of(
+            X, {channel.name: dtypes[channel.name] for channel in channels}
+        )
+
+    def _prepare(self, X: Any, groups: Any) -> None:
+        encoder, source = self.encoder_, self.encoder_._pretrained()
+        if self._keeps(encoder):
+            source._check_reads(self.channels_)
+            source._read_as(self)
+            self.encoder_ = source._adopt(deepcopy(source.module_), source.history)
+        elif self.trunk == "scratch":
+            encoder._validate_params()
+            encoder._read_as(self)
+            encoder._inherited, encoder.subjects_, encoder.scores_ = None, set(), None
+        else:
+            names = self._dtypes and [channel.name for channel in self.channels_]
+            seed = self.random_state if encoder.random_state is None else encoder.random_state
+            encoder.set_params(columns=names, rate=self.rate or encoder.rate, random_state=seed)
+            encoder.fit(X, groups=groups)
+        labelled = set(level(X, "subject").tolist()) if has_level(X, "subject") else set()
+        self._unlabelled_subjects = self.encoder_.subjects_ - labelled
+
+    def _warn_of_seen_subjects(self, X: Any) -> None:
+        given = level(X, "subject").tolist() if has_level(X, "subject") else ()
+        if seen := self._unlabelled_subjects.intersection(given):
+            warnings.warn(
+                f"The encoder was pretrained on {len(seen)} of these subjects, such as "
+                f"{min(seen, key=str)!r}, so scores on them are not scores on unseen people. Pass "
+                "an unfitted encoder, which is pretrained inside each fold.",
+                stacklevel=4,
+            )
+
+    def _module(self, inputs: list[Array], training: Array, n_outputs: int) -> Model:
+        encoder = self.encoder_
+        if self.trunk == "scratch":
+            encoder.set_params(standardize=self.standardize)
+            encoder._adopt(encoder._module(inputs, training, encoder._targets(None)[1]))
+        trunk, width = encoder.module_.body, encoder.module_.output.in_features
+        trunk.requires_grad_(self.trunk != "frozen")
+        hidden = hidden_layers(width, [self.units] * self.depth, self.dropout)
+        return Penalised(_OnTrunk(trunk, hidden), Dense(self.units, n_outputs), float(self.l2))
+
+    def _rate_factors(self) -> dict[str, float]:
+        return {"body.trunk.*": self.finetune_factor} if self.trunk == "finetune" else {}
+
+    def _train(self, module: Any, training: Examples, held_out: Examples, alter: Any) -> Any:
+        trunk = module.body.trunk.to(training.rows.device)
+        if self.trunk != "scratch":
+            features = self._as_features(trunk, training)
+            if self.standardize:
+                module.body.scaler = _scaler(features.inputs[0].cpu().numpy())
+            if self.trunk == "frozen" and alter is None:
+                training, held_out = features, self._as_features(trunk, held_out)
+                module.body.trunk = nn.Identity()
+        net = super()._train(module, training, held_out, alter)
+        module.body.trunk = trunk.requires_grad_(True)
+        return net
+
+    def _as_features(self, trunk: nn.Module, examples: Examples) -> Examples:
+        if not len(examples):
+            return examples
+        features, rows = self._infer(trunk, self._in_large_batches(examples)), examples.rows
+        positions = torch.arange(len(rows), device=rows.device)
+        return Examples([features], examples.targets[rows], examples.weights[rows], positions)
+
+
+def _scaler(features: Array) -> Standardize:
+    scaler, spreads = Standardize(features, 0, enabled=True), features.std(0)
+    if spreads.any():  # a filter that hardly fires in training must not drown the rest when it does
+        scaler.scale = torch.from_numpy(np.maximum(spreads, spreads.mean() / 4))
+    return scaler
+
+
+class _OnTrunk(nn.Module):
+    def __init__(self, trunk: nn.Module, hidden: nn.Module) -> None:
+        super().__init__()
+        self.trunk, self.scaler, self.hidden = trunk, nn.Identity(), hidden
+
+    def forward(self, *inputs: torch.Tensor) -> torch.Tensor:
+        return self.hidden(self.scaler(self.trunk(*inputs).float()))
+
+
+@estimator
+class TransferClassifier(_Transfer, Classifier):
+    """Classify windows of raw signals by a head on a self-supervised trunk."""
+
+
+@estimator
+class TransferRegressor(_Transfer, Regressor):
+    """Predict numbers from windows of raw signals by a head on a self-supervised trunk."""

@@ -1,0 +1,60 @@
+"""Augmenters on batches, wherever those are held."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ...augmentation._base import Augmenter, Draws
+from .examples import Batch
+
+
+class TorchDraws(Draws):
+    """Draws from the device's generator, or with a `seed` from one of their own."""
+
+    xp = torch
+
+    def __init__(self, device: torch.device, seed: int | None = None) -> None:
+        self.device = device
+        self.generator = None if seed is None else torch.Generator(device).manual_seed(seed)
+
+    def uniform(self, *shape: int) -> Tensor:
+        return torch.rand(shape, generator=self.generator, device=self.device)
+
+    def normal_like(self, x: Any) -> Tensor:
+        return torch.randn(x.shape, generator=self.generator, device=self.device)
+
+
+@dataclass
+class Alteration:
+    """An augmenter, and the position and rate of each input that it applies to."""
+
+    augmenter: Augmenter
+    rates: dict[int, float | None]
+
+    def __call__(self, inputs: list[Tensor], draws: Draws) -> list[Tensor]:
+        altered = list(inputs)
+        for k, rate in self.rates.items():
+            rows = inputs[k].flatten(0, -2)
+            if k == min(self.rates):
+                keys = draws.uniform(len(rows), self.augmenter._n_keys())
+            altered[k] = self.augmenter._alter(rows, rate, keys, draws).reshape(inputs[k].shape)
+        return altered
+
+
+@dataclass
+class AlterSome:
+    """Leaves each row of a batch as it is, or gives it to one alteration, with equal chances."""
+
+    alterations: list[Alteration]
+
+    def __call__(self, batch: Batch, y: Tensor) -> tuple[Batch, Tensor]:
+        choices = torch.randint(1 + len(self.alterations), (len(batch.inputs[0]),))
+        for number, alter in enumerate(self.alterations):
+            rows = (choices == number).nonzero().ravel().to(y.device)
+            if len(rows):
+                altered = alter([x[rows] for x in batch.inputs], TorchDraws(y.device))
+                for k in alter.rates:
+                    batch.inputs[k][rows] = altered[k]  # a batch is a copy
+        return batch, y
