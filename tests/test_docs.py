@@ -61,6 +61,14 @@ def test_end_to_end_example(monkeypatch, capsys):
     assert re.search(r"TimeCNN +0\.\d\d", printed)
 
 
+def test_self_supervised_example(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["self_supervised.py", "--epochs", "1", "--filters", "0.1"])
+    runpy.run_path(str(ROOT / "examples/self_supervised.py"), run_name="__main__")
+    printed = capsys.readouterr().out
+    assert re.search(r"time_warp +0\.\d\d", printed)
+    assert printed.count("balanced accuracy") == 4
+
+
 def test_fear_example(monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["fear.py", "--subjects", "3", "--trials", "2"])
     runpy.run_path(str(ROOT / "examples/fear.py"), run_name="__main__")
