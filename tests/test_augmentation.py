@@ -147,6 +147,22 @@ def test_a_rows_channels_stay_in_step_at_different_rates(cls):
     assert np.abs(matrix(result["b"]) - matrix(X["b"])).max() > 0.05
 
 
+@pytest.mark.parametrize("first", [Permute(), TimeWarp()], ids=repr)
+def test_slow_channels_stay_in_step_too_and_in_a_chain(first):
+    rates = {"ecg": 256, "eda": 4}
+    X = signal_frame(
+        {name: [(np.arange(10 * hz) + 0.5) / hz] * 40 for name, hz in rates.items()}, rates
+    )
+    result = Augment(make_pipeline(first, Negate()), random_state=0).fit_resample(X)[0][40:]
+    assert np.abs(matrix(result["ecg"])[:, 32::64] - matrix(result["eda"])).max() < 0.05
+    assert (np.abs(matrix(result["eda"]) + matrix(X["eda"])).max(axis=1) > 0.02).all()
+
+
+def test_a_table_of_features_is_no_signal():
+    with pytest.raises(ValueError, match="before the feature step"):
+        Augment(AddNoise()).fit_resample(StatisticalFeatures().fit_transform(FRAME), LABELS)
+
+
 def test_other_columns_pass_and_stale_beats_are_refused():
     X = FRAME.assign(age=3.0)
     result = Negate(columns="eda").fit_transform(X)

@@ -140,6 +140,7 @@ def test_several_data_sets_and_other_names(encoder):
     renamed = OTHERS.rename(columns={"ecg": "chest_ecg"}).assign(age=3)
     model = small_encoder().fit([X, renamed])
     assert model.subjects_ == {*subjects(X), *subjects(OTHERS)}
+    assert len(model.transform([X, renamed])) == 88
     assert encoder.transform(renamed).equals(encoder.transform(OTHERS))
     assert len(head(encoder).fit(renamed, Y[:40]).predict(renamed)) == 40
 
@@ -149,6 +150,8 @@ def test_several_data_sets_and_other_names(encoder):
     [
         (lambda e: small_encoder().fit([X, from_array(ROWS, 64, "ecg")]), "Resampler"),
         (lambda e: small_encoder().fit([X, saws(2, length=50)[0]]), "one length in all"),
+        (lambda e: small_encoder().fit([ROWS, ROWS]), "np.concatenate"),
+        (lambda e: head(None).set_params(encoder__lr=0.5), "encoder=SelfSupervisedEncoder"),
         (lambda e: small_encoder().fit(ROWS[:, :21]), "at least 22 samples"),
         (lambda e: small_encoder(task_weights=[1, 2]).fit(X), "task_weights"),
         (lambda e: small_encoder(task_weights={"noise": 2}).fit(X), "'add_noise'"),
@@ -317,6 +320,59 @@ def test_test_subjects_that_the_encoder_has_seen_are_pointed_out(encoder):
     model = head(encoder).fit(X, Y)
     with pytest.warns(UserWarning, match="pretrained on 5 of these subjects"):
         model.predict(OTHERS)
+
+
+def test_leaks_through_tuned_trunks_warm_steps_and_unlabelled_rows_are_pointed_out(encoder):
+    tuned = head(encoder, trunk="finetune").fit(X, Y).encoder_
+    step = make_pipeline(small_encoder(warm_start=True), LogisticRegression()).fit(X, Y)
+    for model in (
+        head(tuned).fit(X[:32], Y[:32]),
+        clone(step).fit(X[:32], Y[:32]),
+        head(small_encoder()).fit(X, Y, np.arange(48) < 32),
+    ):
+        model.predict(X[:32])
+        with pytest.warns(UserWarning, match="pretrained on 2 of these subjects"):
+            model.predict(X[32:])
+
+
+@pytest.mark.parametrize("placeholder", [-999, np.nan, None])
+def test_the_labels_of_rows_without_weight_are_not_read(encoder, placeholder):
+    weights, y = np.arange(48) < 32, [*Y[:32].tolist(), *[placeholder] * 16]
+    for cls in TransferClassifier, TransferRegressor:
+        found, expected = (
+            head(encoder, cls).fit(X, y, weights),
+            head(encoder, cls).fit(X[:32], Y[:32]),
+        )
+        np.testing.assert_allclose(found.predict(X), expected.predict(X), rtol=1e-4)
+
+
+def test_a_pipeline_warns_before_it_replaces_pretrained_weights():
+    with pytest.warns(UserWarning, match="FrozenEstimator"):
+        model = make_pipeline(small_encoder().fit(OTHERS), LogisticRegression()).fit(X, Y)
+    clone(model.fit(X, Y)).fit(X, Y)
+
+
+def test_other_functions_get_other_checkpoints(tmp_path):
+    def shift(by):
+        return lambda x: np.roll(x, by, 1)
+
+    for task in shift(3), shift(30), shift(3), lambda x: -x, lambda x: x[:, ::-1]:
+        small_encoder(tasks=[task], checkpoint=tmp_path).fit(X)
+    assert len(list(tmp_path.iterdir())) == 4
+
+
+def test_the_settings_of_the_fit_are_saved(tmp_path):
+    model = small_encoder().fit(X).set_params(standardize=False, filter_multiplier=1, tasks=Scale())
+    model.save(tmp_path / "encoder")
+    assert SelfSupervisedEncoder.load(tmp_path / "encoder").transform(X).equals(model.transform(X))
+
+
+def test_noise_on_a_table_follows_each_columns_spread():
+    table, spy = np.random.default_rng(0).normal(size=(400, 8)) * np.logspace(-3, 4, 8), Spy()
+    model = instance(nn.DeepBeliefClassifier, augment=AddNoise(0), callbacks=[spy], random_state=0)
+    model.fit(table, np.arange(400) % 2)
+    spreads = torch.cat([batch[0] for batch in spy.batches[True]]).std(0).numpy()
+    np.testing.assert_allclose(spreads / table.std(0), 1.5**0.5, rtol=0.12)
 
 
 def test_the_recipe_alone_and_joined_with_its_preprocessing():

@@ -37,6 +37,10 @@ def is_timed(dtype: Any) -> bool:
     return isinstance(dtype, SignalDtype | BeatsDtype)
 
 
+def has_signals(X: Any) -> bool:
+    return isinstance(X, pd.DataFrame) and any(map(is_signal, X.dtypes))
+
+
 def kind_of(dtype: Any) -> str | None:
     """Return a signal column's kind, ``"beats"`` for beats, and None for any other column."""
     return dtype.signal_kind if is_signal(dtype) else "beats" if is_beats(dtype) else None

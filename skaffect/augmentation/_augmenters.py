@@ -3,7 +3,7 @@
 from functools import lru_cache
 from math import ceil
 from numbers import Integral, Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from .._dsp.jit import Array
 from .._sklearn_compat import Interval
 from ._base import Augmenter, Draws
 
-_PIECES = Interval(Integral, 2, 10_000, closed="both")
+_FINE_WIDTH = 128  # steps in a piece, as in the paper
+_PIECES = Interval(Integral, 2, 1000, closed="both")
 
 
 def _end_to_end(starts: Any, sizes: Any, total: int, draws: Draws) -> Any:
@@ -180,30 +181,40 @@ class Permute(Augmenter):
         return _pick(x, _end_to_end(starts, ends - starts, length, draws), draws)
 
 
-@lru_cache(maxsize=8)
-def _warped_pieces(length: int, pieces: int, factor: float) -> tuple[int, int, int, Array, Array]:
-    """Return the sizes of a squeezed piece, a stretched one and a warped row, and two tables.
+class _Warp(NamedTuple):
+    """Every piece squeezed and then stretched, as a table of the steps that make them up."""
 
-    These hold, for every piece squeezed and then stretched, the sample before each new one, and how
-    far past it that lies.
-    """
-    # The authors drop the remainder. Where the row would then fall short, the pieces share it.
-    for width in length // pieces, length / pieces:
-        sizes = ceil(width / factor - 1e-9), ceil(width * factor - 1e-9)
-        total = pieces // 2 * sizes[0] + ceil(pieces / 2) * sizes[1]
-        if total >= length:
+    short: int  # steps of a squeezed piece
+    long: int
+    total: int  # of a warped row
+    slack: int  # by which the crop can move
+    kept: Array  # the steps of a cropped row that become its samples
+    before: Array  # the sample before each step of the table
+    past: Array  # how far past that it lies
+
+
+@lru_cache(maxsize=8)
+def _warp(length: int, pieces: int, factor: float) -> _Warp:
+    # The authors step by samples, and drop the remainder. Where that would leave a row too short,
+    # or rounding would swamp the factor, the steps are finer and cover the whole row.
+    finer = max(ceil(length / pieces), _FINE_WIDTH)
+    for width, n_steps in (length // pieces, length), (finer, finer * pieces):
+        short, long = ceil(width / factor - 1e-9), ceil(width * factor - 1e-9)
+        total = pieces // 2 * short + ceil(pieces / 2) * long
+        if total >= n_steps and width >= _FINE_WIDTH:
             break
-    within = np.concatenate([(np.arange(size) + 0.5) * width / size - 0.5 for size in sizes])
-    places = (np.arange(pieces)[:, None] * width + within.clip(0, width - 1)).ravel()
-    before = places.astype(np.int64).clip(0, length - 1)
-    return *sizes, total, before, places - before
+    within = np.concatenate([(np.arange(size) + 0.5) * width / size for size in (short, long)])
+    places = (np.arange(pieces)[:, None] * width + within.clip(0.5, width - 0.5)).ravel()
+    places = (places * length / n_steps - 0.5).clip(0, length - 1)
+    kept, before = ((np.arange(length) + 0.5) * n_steps / length).astype(int), places.astype(int)
+    return _Warp(short, long, total, total - n_steps, kept, before, places - before)
 
 
 class TimeWarp(Augmenter):
     """Stretch a random half of each row's pieces, squeeze the others, and crop to the old length.
 
     Each piece is resized by linear interpolation, as an image would be. A row's channels stretch
-    the same pieces. Sizes are rounded up, so pieces of under 20 samples stretch by more than 5%.
+    the same pieces, whatever their rates.
 
     Parameters
     ----------
@@ -239,14 +250,13 @@ class TimeWarp(Augmenter):
         return self.pieces + 1
 
     def _alter(self, x: Any, rate: float | None, keys: Any, draws: Draws) -> Any:
-        length, xp = x.shape[1], draws.xp
-        pieces = min(self.pieces, length)
-        short, long, total, before, past = _warped_pieces(length, pieces, float(self.factor))
+        length, pieces, xp = x.shape[1], self.pieces, draws.xp
+        short, long, total, slack, kept, before, past = _warp(length, pieces, float(self.factor))
         is_stretched = keys[:, :pieces].argsort(1) < ceil(pieces / 2)
         starts = xp.arange(pieces, device=draws.device) * (short + long) + short * is_stretched
         entries = _end_to_end(starts, short + (long - short) * is_stretched, total, draws)
-        first = draws.array(keys[:, -1:] * (total - length + 1), xp.int64).clip(0, total - length)
-        entries = _pick(entries, first + xp.arange(length, device=draws.device), draws)
+        first = draws.array(keys[:, -1:] * (slack + 1), xp.int64).clip(0, slack)
+        entries = _pick(entries, first + draws.array(kept), draws)
         before, past = draws.array(before).take(entries), draws.array(past, x.dtype).take(entries)
         left, right = _pick(x, before, draws), _pick(x, (before + 1).clip(0, length - 1), draws)
         return left + past * (right - left)

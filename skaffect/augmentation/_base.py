@@ -11,6 +11,7 @@ from .._frame.index import rows_by_code
 from .._frame.signal import SignalArray
 
 _BLOCK = 2**16  # values that stay in the cache
+_MOST_ROWS = 64  # since a short row can take many more working values than it has
 
 
 class Draws:
@@ -75,7 +76,7 @@ class Augmenter(SignalStep):
         inputs, lengths = column.samples(), column.lengths
         rate = column.rate if self._array_ndim is None else self.rate
         for alike in (rows for rows in rows_by_code(lengths) if lengths[rows].any()):
-            size = max(_BLOCK // lengths[alike[0]], 1)
+            size = int(np.clip(_BLOCK // lengths[alike[0]], 1, _MOST_ROWS))
             for rows in np.split(alike, range(size, len(alike), size)):
                 x = np.array([inputs[i] for i in rows.tolist()])
                 x[np.isinf(x)] = np.nan

@@ -18,12 +18,6 @@ ORIGINAL = "original"
 AUGMENTERS = [list, tuple, Mapping, callable, HasMethods(["fit_transform"])]
 
 
-def _steps(transformer: Any) -> list[Any]:
-    if not isinstance(transformer, Pipeline):
-        return [transformer]
-    return [inner for _, step in transformer.steps for inner in _steps(step)]
-
-
 class Own(Augmenter):
     """A function or a transformer, which gets each channel as a NumPy array (rows, samples)."""
 
@@ -37,21 +31,16 @@ class Own(Augmenter):
         self.change = change
         self.random_state = None
 
-    @property
-    def _moves_samples(self) -> bool:  # type: ignore[override]
-        return any(getattr(step, "_moves_samples", False) for step in _steps(self.change))
-
     def _n_keys(self) -> int:
         return 1
 
     def _ready(self, rate: float | None, seed: int) -> Any:
         """Return the transformer's function, with the channel's rate and fresh draws."""
-        transformer, seeds = clone(self.change, safe=False), np.random.default_rng(seed)
-        for step in _steps(transformer):
-            if hasattr(step, "random_state"):
-                step.random_state = int(seeds.integers(2**31))
-            if isinstance(step, FrameStep) and hasattr(step, "rate"):
-                step.set_params(rate=rate or step.rate, columns=None)
+        transformer = clone(self.change, safe=False)
+        if hasattr(transformer, "random_state"):
+            transformer.random_state = seed
+        if isinstance(transformer, FrameStep) and hasattr(transformer, "rate"):
+            transformer.set_params(rate=rate or transformer.rate, columns=None)
         return transformer.fit_transform
 
     def _alter(self, x: Any, rate: float | None, keys: Any, draws: Draws) -> Any:
@@ -68,6 +57,25 @@ class Own(Augmenter):
         return draws.array(result)
 
 
+class Chain(Own):
+    """Its `change` is a list of augmenters, which are applied in turn."""
+
+    @property
+    def _moves_samples(self) -> bool:  # type: ignore[override]
+        return any(step._moves_samples for step in self.change)
+
+    def _n_keys(self) -> int:
+        return sum(step._n_keys() for step in self.change)
+
+    def _alter(self, x: Any, rate: float | None, keys: Any, draws: Draws) -> Any:
+        for step in self.change:
+            x, keys = (
+                step._alter(x, rate, keys[:, : step._n_keys()], draws),
+                keys[:, step._n_keys() :],
+            )
+        return x
+
+
 def _as_augmenter(given: Any) -> Augmenter:
     if isinstance(given, type) or not (callable(given) or hasattr(given, "fit_transform")):
         raise TypeError(
@@ -77,10 +85,13 @@ def _as_augmenter(given: Any) -> Augmenter:
     if isinstance(given, Augmenter):
         given._validate_params()
         return clone(given)
-    columns = [getattr(step, "columns", None) for step in _steps(given)]
+    if not isinstance(given, Pipeline):
+        return Own(given, columns=getattr(given, "columns", None))
+    steps = [_as_augmenter(step) for _, step in given.steps if step not in (None, "passthrough")]
+    columns = [step.columns for step in steps] or [None]
     if any(other != columns[0] for other in columns):
         raise ValueError(f"Expected one columns= in all steps of an augmenter, got {columns}.")
-    return Own(given, columns=columns[0])
+    return Chain(steps, columns=columns[0])
 
 
 def _name(given: Any) -> str:

@@ -19,10 +19,12 @@ from .._sklearn_compat import check_sample_weight
 from ..augmentation._base import Augmenter
 from ..augmentation._lists import named_augmenters
 from ..model_selection._folds import validation_rows
+from ..windowing._rows import count_rows
 from ._definition import component
+from ._inputs import Standardize
 from ._layers import Dense, recycling
 from ._parameters import Training
-from ._training.altering import Alteration, AlterSome
+from ._training.altering import Alteration, AlterSome, TableAlteration
 from ._training.callbacks import Progress, RefuseDivergence, Schedule
 from ._training.devices import find_device, mixed_precision, seeded, uses_bfloat16
 from ._training.examples import Batches, Examples
@@ -80,7 +82,7 @@ class Network(Training):
         body, width = self._body(inputs, training)
         return Model(body, Dense(width, n_outputs))
 
-    def _alteration(self, augmenter: Augmenter) -> Alteration:
+    def _alteration(self, augmenter: Augmenter, inputs: list[Array]) -> Alteration:
         """Return `augmenter` with the inputs that it applies to; here, a table's rows."""
         if augmenter._moves_samples or augmenter.columns is not None:
             raise ValueError(
@@ -88,10 +90,10 @@ class Network(Training):
                 f"values, such as AddNoise, without columns=; got {augmenter!r}. To alter the "
                 "signals, put Augment before the feature step."
             )
-        return Alteration(augmenter, {0: None})
+        return TableAlteration(augmenter, {0: None}, Standardize(inputs[0], 0, enabled=True))
 
-    def _prepare(self, X: Any, groups: Any) -> None:
-        """Do what must come before the training, once all the input is known to be valid."""
+    def _prepare(self, X: Any, groups: Any, used: Array) -> None:
+        """Do what must come before the training on the `used` rows, once the input is checked."""
 
     def _split_seed(self, rng: np.random.RandomState) -> int:
         return rng.randint(2**31)
@@ -110,11 +112,12 @@ class Network(Training):
         """Return a row of `X` for each answer, for its index, and whether it has any data."""
         return X, ~np.all([np.isnan(x).all(axis=1) for x in inputs], axis=0)
 
-    def _check_labels(self, X: Any, y: Array, n_answers: int) -> None:
-        if len(y) != n_answers:
+    def _check_labels(self, X: Any, y: Any, n_answers: int) -> None:
+        if count_rows(y) != n_answers:
             raise ValueError(
                 f"{type(self).__name__} expected one label for each of {n_answers} rows, got "
-                f"{len(y)}. After a Windower, put it inside WindowClassifier or WindowRegressor."
+                f"{count_rows(y)}. After a Windower, put it inside WindowClassifier or "
+                "WindowRegressor."
             )
 
     def _examples(self, inputs: list[Tensor], y: Tensor, weights: Tensor, rows: Tensor) -> Examples:
@@ -128,7 +131,7 @@ class Network(Training):
         X : DataFrame or array
         y : array-like
         sample_weight : array-like, optional
-            Rows of weight 0, and rows that hold no data at all, are left out.
+            Rows of weight 0, whose labels are not read, and rows without any data are left out.
         groups : array-like, optional
             What to hold out for validation, instead of the subjects in the index.
         """
@@ -139,12 +142,10 @@ class Network(Training):
         if y is None:
             raise ValueError(f"{name} requires y to be passed, but the target y is None.")
         inputs = self._read(X, reset=True)
-        targets, n_outputs = self._targets(y)
-        alter = self._augmentation()
         answered, has_data = self._answered(X, inputs)
-        self._check_labels(X, targets, len(has_data))
-        weights = check_sample_weight(sample_weight, targets, dtype=float, ensure_non_negative=True)
-        weights = weights * self._class_weights(targets) * has_data
+        self._check_labels(X, y, len(has_data))
+        targets, weights, n_outputs = self._weighted_targets(y, sample_weight)
+        weights, alter = weights * has_data, self._augmentation(inputs)
         if not weights.any():
             raise ValueError(f"{name} expected a row with data and a weight above zero, got none.")
         rng = check_random_state(self.random_state)
@@ -155,7 +156,7 @@ class Network(Training):
         training = np.setdiff1d(np.flatnonzero(weights), held_out)
         for rows in filter(len, (training, held_out)):
             weights[rows] /= weights[rows].mean()
-        self._prepare(X, groups)
+        self._prepare(X, groups, weights > 0)
         tensors = [as_tensor(x, device) for x in inputs]
         answers = as_tensor(targets, device), as_tensor(weights, device)
         with seeded(None if self.random_state is None else rng, device), recycling():
@@ -167,9 +168,19 @@ class Network(Training):
             self.net_ = self._train(module, train, valid, alter)
         return self
 
-    def _augmentation(self) -> AlterSome | None:
+    def _weighted_targets(self, y: Any, sample_weight: Any) -> tuple[Array, Array, int]:
+        """Return the targets, each one's weight, and the number of outputs."""
+        weights = np.zeros(count_rows(y))
+        given = check_sample_weight(sample_weight, weights, dtype=float, ensure_non_negative=True)
+        used = given > 0
+        known, n_outputs = self._targets(y if used.all() else np.asarray(y)[used].tolist())
+        targets = np.zeros((len(used), *known.shape[1:]), known.dtype)
+        targets[used], weights[used] = known, given[used] * self._class_weights(known)
+        return targets, weights, n_outputs
+
+    def _augmentation(self, inputs: list[Array]) -> AlterSome | None:
         augmenters = named_augmenters(() if self.augment is None else self.augment).values()
-        return AlterSome(list(map(self._alteration, augmenters))) if augmenters else None
+        return AlterSome([self._alteration(a, inputs) for a in augmenters]) if augmenters else None
 
     def _callbacks(self, training: Examples, held_out: Examples) -> list[Any]:
         n_batches, validates = ceil(len(training) / self.batch_size), len(held_out) > 0

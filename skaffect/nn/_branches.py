@@ -157,7 +157,7 @@ class BranchNetwork(Network):
         bridge_gaps(array.reshape(-1, shape[-1]))
         return list(array.reshape(len(array), -1, shape[-1]).transpose(1, 0, 2))
 
-    def _alteration(self, augmenter: Augmenter) -> Alteration:
+    def _alteration(self, augmenter: Augmenter, inputs: list[Array]) -> Alteration:
         names = [channel.name for channel in self.channels_]
         if augmenter.columns is not None:
             step, wanted = type(augmenter).__name__, "a signal column that the network reads"

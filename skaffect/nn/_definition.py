@@ -22,7 +22,10 @@ def _whole_docstring(cls: type, family: list[type]) -> str:
     text = [sections[""] for sections in own[: 1 + is_architecture]]
     for title in _SECTIONS:
         if entries := [sections[title] for sections in own if title in sections]:
-            text.append("\n".join([title, "-" * len(title), *entries]))
+            by_name: dict[str, str] = {}  # a class's entry takes the place of its bases'
+            for entry in re.split(r"\n(?=\w[\w, ]* : )", "\n".join(entries)):
+                by_name.setdefault(entry.split(" : ")[0], entry)
+            text.append("\n".join([title, "-" * len(title), *by_name.values()]))
     return "\n\n".join(text)
 
 

@@ -15,8 +15,24 @@ from ..augmentation._lists import AUGMENTERS
 from ._definition import component
 
 
+class SavedByTorch(BaseEstimator):
+    """Pickles a fitted network through torch, which puts its tensors on the CPU when loading."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        if not {"net_", "network_"} & vars(self).keys():
+            return super().__getstate__()
+        saved = io.BytesIO()
+        torch.save(super().__getstate__(), saved, cloudpickle)  # for branches from a notebook
+        return {"saved": saved.getvalue()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "saved" in state:
+            state = torch.load(io.BytesIO(state["saved"]), "cpu", weights_only=False)
+        super().__setstate__(state)
+
+
 @component
-class Training(TransformerMixin, BaseEstimator):
+class Training(TransformerMixin, SavedByTorch):
     """The parameters of training.
 
     Parameters
@@ -90,19 +106,6 @@ class Training(TransformerMixin, BaseEstimator):
         "progress": ["boolean", StrOptions({"auto"})],
         "random_state": ["random_state"],
     }
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Save a fitted net through torch, which can put its tensors on the CPU when loading."""
-        if "net_" not in vars(self):
-            return super().__getstate__()
-        saved = io.BytesIO()
-        torch.save(super().__getstate__(), saved, cloudpickle)  # for branches from a notebook
-        return {"saved": saved.getvalue()}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if "saved" in state:
-            state = torch.load(io.BytesIO(state["saved"]), "cpu", weights_only=False)
-        super().__setstate__(state)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

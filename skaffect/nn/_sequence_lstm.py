@@ -106,14 +106,14 @@ class _SequenceLSTM(Network):
             )
         return [table, *in_time_order(X, np.arange(len(table)) if numbers is None else numbers)]
 
-    def _check_labels(self, X: Any, y: Array, n_answers: int) -> None:
-        name = type(self).__name__
-        if self.labels == "recording" and self.sequences == "row" and len(y) != count_rows(X):
+    def _check_labels(self, X: Any, y: Any, n_answers: int) -> None:
+        name, n_labels = type(self).__name__, count_rows(y)
+        if self.labels == "recording" and self.sequences == "row" and n_labels != count_rows(X):
             check_rows_cover(X, y, name)
-        if len(y) != n_answers:
+        if n_labels != n_answers:
             raise ValueError(
                 f"{name}(labels={self.labels!r}) expected one label for each of {n_answers} "
-                f'{self.labels}s, got {len(y)}. labels= is "recording" or "window".'
+                f'{self.labels}s, got {n_labels}. labels= is "recording" or "window".'
             )
 
     def _answered(self, X: Any, inputs: list[Array]) -> tuple[Any, Array]:

@@ -1,9 +1,15 @@
 """A training run's whole state, written after each epoch and taken up again."""
 
+import re
+from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
+from types import CodeType, FunctionType
 from typing import Any
 
 import torch
+import xxhash
+from sklearn.base import BaseEstimator
 from skorch.callbacks import Callback, EarlyStopping
 from skorch.history import History
 from torch import Tensor
@@ -15,6 +21,41 @@ _COUNTERS = {
     Schedule: ("n_batches_", "n_misses_", "best_", "cut_"),
     EarlyStopping: ("misses_", "dynamic_threshold_", "best_epoch_"),
 }
+
+
+def _described(value: Any, depth: int = 3) -> Any:
+    """Return what tells `value` from others in any process, down to the code of a function."""
+    parts: Any
+    if isinstance(value, FunctionType):
+        cells = [cell.cell_contents for cell in value.__closure__ or ()]
+        named = [value.__globals__.get(name) for name in value.__code__.co_names]
+        parts = value.__code__, value.__defaults__, value.__kwdefaults__, cells, named
+    elif isinstance(value, CodeType):
+        parts = value.co_code, value.co_consts, value.co_names
+    elif isinstance(value, partial):
+        parts = value.func, value.args, value.keywords
+    elif isinstance(value, BaseEstimator):
+        parts = type(value).__name__, value.get_params(deep=False)
+    elif isinstance(value, Mapping | list | tuple):
+        parts = value.items() if isinstance(value, Mapping) else value
+    else:
+        return re.sub(r" at 0x\w+", "", repr(value))
+    step = isinstance(value, FunctionType)  # functions can refer to each other
+    return [_described(part, depth - step) for part in parts] if depth else None
+
+
+def run_name(params: dict[str, Any], tensors: list[Tensor]) -> str:
+    """Return a name that only a run with these parameters and data has."""
+    key = xxhash.xxh3_128(repr((_described(params), [x.shape for x in tensors])).encode())
+    for tensor in tensors:
+        key.update(tensor.detach().cpu().numpy().data)
+    return key.hexdigest()
+
+
+def _generators(net: Any) -> dict[str, Any]:
+    """Return the modules of torch whose random numbers the training takes, by device."""
+    kind = torch.device(net.device).type
+    return {kind: torch.get_device_module(kind), "cpu": torch}
 
 
 def _under(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
@@ -44,7 +85,8 @@ class Checkpoint(Callback):
             k: _under(f"adam/{k}", tensors) for k in saved["param_groups"][0]["params"]
         }
         net.optimizer_.load_state_dict(saved)
-        torch.set_rng_state(tensors["generator"])
+        for kind, owner in _generators(net).items():
+            owner.set_rng_state(tensors.get(f"generator/{kind}", owner.get_rng_state()))
         net.history = History(state["history"])
         for callback in self.others:
             vars(callback).update(state.get(type(callback).__name__, {}))
@@ -59,6 +101,7 @@ class Checkpoint(Callback):
             return
         groups = {"weights": net.module_.state_dict()}
         groups |= {f"adam/{k}": own for k, own in net.optimizer_.state_dict()["state"].items()}
+        groups["generator"] = {kind: own.get_rng_state() for kind, own in _generators(net).items()}
         state: dict[str, Any] = {"history": [{**epoch, "batches": []} for epoch in net.history]}
         for callback in self.others:
             if names := _COUNTERS.get(type(callback)):
@@ -66,4 +109,4 @@ class Checkpoint(Callback):
             if type(callback) is EarlyStopping:
                 groups["best"] = callback.best_model_weights_ or {}
         tensors = {f"{group}/{name}": x for group, own in groups.items() for name, x in own.items()}
-        files.write(self.path, "checkpoint", {**tensors, "generator": torch.get_rng_state()}, state)
+        files.write(self.path, "checkpoint", tensors, state)

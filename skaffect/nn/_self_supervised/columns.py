@@ -1,6 +1,5 @@
 """Find the channels that an encoder knows in other data, which may name them otherwise."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,16 +10,13 @@ from ..._frame.columns import (
     check_same_columns,
     describe,
     frame_dtypes,
+    has_signals,
     is_signal,
     kind_of,
     select_columns,
 )
 
 _STEP = "SelfSupervisedEncoder"
-
-
-def has_signals(X: Any) -> bool:
-    return isinstance(X, pd.DataFrame) and any(map(is_signal, X.dtypes))
 
 
 def counterparts(known: Dtypes, given: Dtypes) -> list[Any]:
@@ -46,8 +42,17 @@ def as_known(known: Dtypes, X: pd.DataFrame) -> pd.DataFrame:
     return X[counterparts(known, frame_dtypes(X))].set_axis(list(known), axis=1)
 
 
-def joined(frames: Sequence[pd.DataFrame], columns: Any) -> pd.DataFrame:
-    """Return the windows of several data sets, in the columns that `columns` means in the first."""
+def joined(frames: Any, columns: Any) -> Any:
+    """Return a list of frames as one, in the columns that `columns` means in the first."""
+    if not isinstance(frames, list | tuple) or not frames:
+        return frames
+    if not all(map(has_signals, frames)):
+        if getattr(frames[0], "ndim", 0) > 1:
+            raise ValueError(
+                f"{_STEP} expected a list of signal frames, got one of arrays. Join data sets with "
+                "np.concatenate, or a row's channels with np.stack."
+            )
+        return frames
     dtypes = frame_dtypes(frames[0])
     signals = [name for name, dtype in dtypes.items() if is_signal(dtype)]
     known = {

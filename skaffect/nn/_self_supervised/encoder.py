@@ -1,6 +1,5 @@
 """The self-supervised encoder of Montero Quispe et al. (2022), doi:10.3390/s22239102."""
 
-import re
 import warnings
 from collections.abc import Mapping
 from copy import deepcopy
@@ -13,13 +12,12 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 import torch
-import xxhash
 from skorch.history import History
 from torch import nn
 
 from ..._dsp.jit import Array
 from ..._frame.base import COUNT, NOT_NEGATIVE, POSITIVE
-from ..._frame.index import has_level, level
+from ..._frame.columns import has_signals
 from ..._frame.signal import SignalDtype
 from ..._sklearn_compat import Interval, StrOptions
 from ...augmentation._lists import AUGMENTERS, ORIGINAL, pretext_tasks
@@ -33,11 +31,13 @@ from .._training.devices import find_device
 from .._training.examples import Examples
 from .._training.trainer import Trainer
 from . import files, settings
-from .checkpoint import Checkpoint
-from .columns import as_known, counterparts, has_signals, joined
+from .checkpoint import Checkpoint, run_name
+from .columns import as_known, counterparts, joined
 from .pretext import PretextBatches, task_scores, task_weights
+from .subjects import subjects_in, warn_if_seen
 
 DROPOUT = Interval(Real, 0, 1, closed="left")
+_SHAPING = "filter_multiplier", "units", "standardize"  # the parameters that the weights depend on
 _SPECTRUM_ROWS = 64
 _LAYOUT = "channels_", "n_features_in_", "feature_names_in_", "_shape"
 
@@ -120,7 +120,7 @@ class SelfSupervisedEncoder(BranchNetwork):
     _is_wide = True
     _inherited = None  # the fitted encoder that this is a clone of
     _start = None  # the fitted encoder that the fit under way goes on from
-    _is_loaded = False
+    _origin = None  # of the weights: "fit", "file", or "step" for fit_transform
 
     def __sklearn_clone__(self) -> Self:
         unfitted = super().__sklearn_clone__()
@@ -148,15 +148,9 @@ class SelfSupervisedEncoder(BranchNetwork):
             What to hold out for validation, instead of the subjects in the index.
         """
         self._validate_params()
-        if isinstance(X, list | tuple) and X and all(map(has_signals, X)):
-            X = joined(X, self.columns)
-        if (self._inherited is not None or self._is_loaded) and not self.warm_start:
-            warnings.warn(
-                "This encoder is pretrained, but fit starts it again from random weights. To keep "
-                "them, wrap it in sklearn.frozen.FrozenEstimator, give it to TransferClassifier, "
-                "or set warm_start=True.",
-                stacklevel=2,
-            )
+        X = joined(X, self.columns)
+        if self._inherited is not None or self._origin == "file":
+            self._warn_of_lost_weights()
         self._start = self._pretrained() if self.warm_start else None
         before = dict(vars(self))
         try:
@@ -166,8 +160,30 @@ class SelfSupervisedEncoder(BranchNetwork):
             raise
         finally:
             self._start = None
-        self._inherited, self._is_loaded = None, False
+        self._inherited, self._origin = None, "fit"
         return self
+
+    def fit_transform(self, X: Any, y: Any = None, groups: Any = None) -> Any:
+        """Pretrain on `X`, and return its features."""
+        if self._origin == "fit":
+            self._warn_of_lost_weights()
+        self.fit(X, groups=groups)._origin = "step"
+        return self.transform(X)
+
+    def _warn_of_lost_weights(self) -> None:
+        """Those that a Pipeline gave its step are no loss: each of its fits gives new ones."""
+        if not self.warm_start and self._pretrained()._origin != "step":
+            warnings.warn(
+                "This encoder is pretrained, but fit starts it again from random weights. To keep "
+                "them, wrap it in sklearn.frozen.FrozenEstimator, give it to TransferClassifier, "
+                "or set warm_start=True.",
+                stacklevel=3,
+            )
+
+    def _forward(self, X: Any, embed: bool = False) -> tuple[Array, Any]:
+        X = joined(X, self.columns)
+        warn_if_seen(X, vars(self).get("_earlier_subjects", set()))
+        return super()._forward(X, embed)
 
     def _channels_of(self, X: pd.DataFrame, dtypes: dict[Any, Any]) -> list[Channel]:
         channels = super()._channels_of(X, dtypes)
@@ -223,11 +239,11 @@ class SelfSupervisedEncoder(BranchNetwork):
         is_fixed = self.checkpoint is None or isinstance(self.random_state, Integral)
         return super()._split_seed(rng) if is_fixed else 0
 
-    def _prepare(self, X: Any, groups: Any) -> None:
-        names = level(X, "subject") if has_level(X, "subject") else np.empty(0)
-        self.subjects_ = set(names[pd.notna(names)].tolist())
+    def _prepare(self, X: Any, groups: Any, used: Array) -> None:
+        self.subjects_, self._earlier_subjects = subjects_in(X), set()
         if self._start is not None:
             self._start._check_reads(self.channels_)
+            self._earlier_subjects = self._start.subjects_ - self.subjects_
             self.subjects_ |= self._start.subjects_
 
     def _branch(self, channel: Channel, **settings: Any) -> tuple[nn.Module, int]:
@@ -249,6 +265,10 @@ class SelfSupervisedEncoder(BranchNetwork):
         elif self.init == "whitened" and not heads.weights[0].is_meta:
             some = training[:: len(training) // _SPECTRUM_ROWS + 1]
             start_whitened(body, heads, [torch.from_numpy(x[some]) for x in inputs])
+        self._built_with = {
+            name: getattr(self, name) for name in ("tasks", "task_weights", *_SHAPING)
+        }
+        self._built_with["standardize"] = module.get_submodule("body.scalers.0").enabled
         return module
 
     def _trainer(self, **settings: Any) -> Any:
@@ -260,7 +280,7 @@ class SelfSupervisedEncoder(BranchNetwork):
         return Trainer(criterion=nn.BCEWithLogitsLoss, criterion__weight=weight, **settings)
 
     def _alterations(self) -> list[Alteration]:
-        return list(map(self._alteration, pretext_tasks(self.tasks).values()))
+        return [self._alteration(task, []) for task in pretext_tasks(self.tasks).values()]
 
     def _iterators(self, alter: AlterSome | None) -> tuple[Any, Any]:
         batches = partial(PretextBatches, tasks=self._alterations())
@@ -271,13 +291,10 @@ class SelfSupervisedEncoder(BranchNetwork):
         if self.checkpoint is None:
             return callbacks
         params = self.get_params(deep=False)
-        described = [(k, params[k]) for k in params if k not in (*settings.LOCAL, "max_epochs")]
-        key = xxhash.xxh3_128(re.sub(r" at 0x\w+", "", repr(described)).encode())
+        same = {k: params[k] for k in params if k not in (*settings.LOCAL, "max_epochs")}
         start = () if self._start is None else self._start.module_.parameters()
-        for tensor in *training.inputs, training.rows, held_out.rows, *start:
-            key.update(repr(tensor.shape).encode())
-            key.update(tensor.detach().cpu().numpy().data)
-        path = Path(self.checkpoint, f"{key.hexdigest()}.safetensors")
+        name = run_name(same, [*training.inputs, training.rows, held_out.rows, *start])
+        path = Path(self.checkpoint, f"{name}.safetensors").expanduser()
         return [*callbacks, Checkpoint(path, callbacks)]
 
     def _train(self, module: Model, training: Examples, held_out: Examples, alter: Any) -> Any:
@@ -300,6 +317,7 @@ class SelfSupervisedEncoder(BranchNetwork):
         module, device = self.module_, find_device(self.device, strict=False)
         if (names := [ORIGINAL, *pretext_tasks(self.tasks)]) != self.task_names_:
             raise ValueError(f"Expected the tasks of the fit, {self.task_names_}; got {names}.")
+        X = joined(X, self.columns)
         inputs = self._read(X, reset=False)
         if not self._answered(X, inputs)[1].any():
             raise ValueError("Expected a row with data to score, got none.")
@@ -321,7 +339,7 @@ class SelfSupervisedEncoder(BranchNetwork):
         """Write the weights and settings to one safetensors file, which holds no code."""
         weights, dtypes = self.module_.state_dict(), self._dtypes
         description = {
-            "params": settings.to_json(self.get_params(deep=False)),
+            "params": settings.to_json(self.get_params(deep=False) | self._built_with),
             "channels": [
                 {**c._asdict(), "unit": dtypes[c.name].unit if dtypes else None}
                 for c in self.channels_
@@ -337,6 +355,10 @@ class SelfSupervisedEncoder(BranchNetwork):
 
         A file has only the names of your own augmenters. To score or to train on, pass ``tasks=``.
         """
+        if fixed := params.keys() & _SHAPING:
+            raise ValueError(
+                f"Expected no {sorted(fixed)} in load, since the saved weights fix them."
+            )
         weights, description = files.read(path, "encoder")
         try:
             encoder = cls(**settings.from_json(description["params"]))
@@ -363,5 +385,5 @@ class SelfSupervisedEncoder(BranchNetwork):
         module.load_state_dict(weights, assign=True)
         scores, names = description["scores"], pd.Index(self.task_names_, name="task")
         self.scores_ = None if scores is None else pd.DataFrame(scores, names)
-        self.subjects_, self._is_loaded = set(), True
+        self.subjects_, self._origin = set(), "file"
         self._adopt(module)

@@ -17,7 +17,7 @@ def write(path: Any, kind: str, tensors: dict[str, Tensor], settings: dict[str, 
     """Replace `path` in one step, so that an interruption leaves the old file whole."""
     text = json.dumps({"kind": kind, "version": VERSION, **settings}, default=_plain)
     data = save({name: x.cpu().contiguous() for name, x in tensors.items()}, {"skaffect": text})
-    with tempfile.TemporaryDirectory(dir=Path(path).parent) as folder:
+    with tempfile.TemporaryDirectory(dir=Path(path).parent.resolve(strict=True)) as folder:
         Path(folder, "new").write_bytes(data)
         Path(folder, "new").replace(path)
 

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
-import numpy as np
-
 from ...augmentation._lists import PAPER_TASKS, named_augmenters
 
 _BY_NAME = {task.__name__: task for task in PAPER_TASKS}
@@ -28,7 +26,9 @@ class Unsaved:
 
 
 def _is_plain(value: Any) -> bool:
-    return isinstance(value, str | Real | Mapping | list | tuple | np.ndarray | np.generic | None)
+    return isinstance(value, str | Real | Mapping | list | tuple | None) or hasattr(
+        value, "__array__"
+    )
 
 
 def _described(augmenter: Any) -> dict[str, Any] | None:

@@ -1,6 +1,5 @@
 """Heads for labels on the trunk of a self-supervised encoder."""
 
-import warnings
 from copy import deepcopy
 from dataclasses import field
 from os import PathLike
@@ -15,7 +14,6 @@ from torch import nn
 
 from ..._dsp.jit import Array
 from ..._frame.base import COUNT, NOT_NEGATIVE, POSITIVE
-from ..._frame.index import has_level, level
 from ..._sklearn_compat import StrOptions
 from .._architectures.trunk import Penalised, hidden_layers
 from .._base import Model
@@ -26,6 +24,8 @@ from .._layers import Dense
 from .._tasks import Classifier, Regressor
 from .._training.examples import Examples
 from .encoder import DROPOUT, SelfSupervisedEncoder
+from .settings import LOCAL
+from .subjects import subjects_in, warn_if_seen
 
 
 @component
@@ -81,27 +81,38 @@ class _Transfer(BranchNetwork):
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters, but not those of an encoder that will not be trained again."""
-        before = self.get_params()
-        changed = [
-            k for k in params if k.startswith("encoder__") and params[k] is not before.get(k)
-        ]
-        super().set_params(**params)
-        if changed and self._keeps(self.encoder):
+        encoder = params.get("encoder", self.encoder)
+        nested = {
+            k.removeprefix("encoder__"): v for k, v in params.items() if k.startswith("encoder__")
+        }
+        if nested and not hasattr(encoder, "set_params"):
             raise ValueError(
-                f"The encoder is already pretrained, so {changed} would change nothing. Pass an "
-                "unfitted one, or one with warm_start=True."
+                f"Expected encoder=SelfSupervisedEncoder() to set {list(nested)} on, got "
+                f"{encoder!r}."
             )
-        return self
-
-    def _keeps(self, encoder: SelfSupervisedEncoder) -> bool:
-        is_pretrained = encoder._pretrained() is not None
-        return is_pretrained and self.trunk != "scratch" and not encoder.warm_start
+        if nested and isinstance(encoder, SelfSupervisedEncoder):
+            before = encoder.get_params()
+            changed = [
+                k
+                for k in nested
+                if k not in (*LOCAL, "warm_start") and repr(nested[k]) != repr(before.get(k))
+            ]
+            warms, trunk = (
+                nested.get("warm_start", encoder.warm_start),
+                params.get("trunk", self.trunk),
+            )
+            if changed and encoder._pretrained() is not None and trunk != "scratch" and not warms:
+                raise ValueError(
+                    f"The encoder is already pretrained, so {changed} would change nothing. Pass "
+                    "an unfitted one, or one with warm_start=True."
+                )
+        return super().set_params(**params)
 
     def _read(self, X: Any, reset: bool) -> list[Array]:
         if reset:
             self.encoder_ = self._given_encoder()
         else:
-            self._warn_of_seen_subjects(X)
+            warn_if_seen(X, self._unlabelled_subjects)
         return super()._read(X, reset)
 
     def _given_encoder(self) -> SelfSupervisedEncoder:
@@ -114,8 +125,11 @@ class _Transfer(BranchNetwork):
         if isinstance(given, str | PathLike):
             given = SelfSupervisedEncoder.load(given, warm_start=False)
         if isinstance(given, FrozenEstimator):
-            if not isinstance(given.estimator, SelfSupervisedEncoder):
-                raise TypeError(f"Expected a SelfSupervisedEncoder, got {given!r}.")
+            if (
+                not isinstance(given.estimator, SelfSupervisedEncoder)
+                or not given.estimator._pretrained()
+            ):
+                raise TypeError(f"Expected a fitted SelfSupervisedEncoder, got {given!r}.")
             return clone(given.estimator).set_params(warm_start=False)
         return clone(given)
 
@@ -129,32 +143,30 @@ class _Transfer(BranchNetwork):
             X, {channel.name: dtypes[channel.name] for channel in channels}
         )
 
-    def _prepare(self, X: Any, groups: Any) -> None:
+    def _prepare(self, X: Any, groups: Any, used: Array) -> None:
         encoder, source = self.encoder_, self.encoder_._pretrained()
-        if self._keeps(encoder):
+        if source is not None and self.trunk != "scratch" and not encoder.warm_start:
             source._check_reads(self.channels_)
+            rates = [channel.rate for channel in source.channels_]
             source._read_as(self)
+            pairs = zip(self.channels_, rates, strict=True)
+            source.channels_ = [c._replace(rate=c.rate or rate) for c, rate in pairs]
             self.encoder_ = source._adopt(deepcopy(source.module_), source.history)
         elif self.trunk == "scratch":
             encoder._validate_params()
             encoder._read_as(self)
-            encoder._inherited, encoder.subjects_, encoder.scores_ = None, set(), None
+            encoder._inherited, encoder.subjects_ = None, set()
         else:
             names = self._dtypes and [channel.name for channel in self.channels_]
             seed = self.random_state if encoder.random_state is None else encoder.random_state
             encoder.set_params(columns=names, rate=self.rate or encoder.rate, random_state=seed)
             encoder.fit(X, groups=groups)
-        labelled = set(level(X, "subject").tolist()) if has_level(X, "subject") else set()
+        labelled = subjects_in(X, used)
         self._unlabelled_subjects = self.encoder_.subjects_ - labelled
-
-    def _warn_of_seen_subjects(self, X: Any) -> None:
-        given = level(X, "subject").tolist() if has_level(X, "subject") else ()
-        if seen := self._unlabelled_subjects.intersection(given):
-            warnings.warn(
-                f"The encoder was pretrained on {len(seen)} of these subjects, such as "
-                f"{min(seen, key=str)!r}, so scores on them are not scores on unseen people. Pass "
-                "an unfitted encoder, which is pretrained inside each fold.",
-                stacklevel=4,
+        if self.trunk != "frozen":
+            self.encoder_.subjects_, self.encoder_.scores_ = (
+                self.encoder_.subjects_ | labelled,
+                None,
             )
 
     def _module(self, inputs: list[Array], training: Array, n_outputs: int) -> Model:

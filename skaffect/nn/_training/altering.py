@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from ...augmentation._base import Augmenter, Draws
+from .._inputs import Standardize
 from .examples import Batch
 
 
@@ -41,6 +42,18 @@ class Alteration:
                 keys = draws.uniform(len(rows), self.augmenter._n_keys())
             altered[k] = self.augmenter._alter(rows, rate, keys, draws).reshape(inputs[k].shape)
         return altered
+
+
+@dataclass
+class TableAlteration(Alteration):
+    """Alters features in their standard deviations, since a row mixes units."""
+
+    scaler: Standardize
+
+    def __call__(self, inputs: list[Tensor], draws: Draws) -> list[Tensor]:
+        scaler = self.scaler.to(draws.device)
+        altered, *others = super().__call__([scaler(inputs[0]), *inputs[1:]], draws)
+        return [altered * scaler.scale + scaler.centre, *others]
 
 
 @dataclass
