@@ -28,6 +28,7 @@ from .threads import map_chunks
 
 POSITIVE = Interval(Real, 0, None, closed="neither")
 NOT_NEGATIVE = Interval(Real, 0, None, closed="left")
+FINITE = Interval(Real, None, None, closed="neither")
 FRACTION = Interval(Real, 0, 1, closed="both")
 COUNT = Interval(Integral, 1, None, closed="left")
 NAMES = [str, "array-like", None]
@@ -185,6 +186,12 @@ def with_columns(frame: pd.DataFrame, columns: dict[Any, Any]) -> pd.DataFrame:
     for name, values in columns.items():
         result[name] = values
     return result
+
+
+def with_table(frame: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+    """Return what `with_columns` does, for a table of the same index and of many columns."""
+    joined = pd.concat([frame.drop(columns=table.columns, errors="ignore"), table], axis=1)
+    return joined[list(dict.fromkeys([*frame, *table]))]
 
 
 # Reads one row's samples and fills the output row.

@@ -31,6 +31,10 @@ def make_index(n_rows: int, subject: Any, recording: Any) -> pd.MultiIndex:
     return pd.MultiIndex(levels, codes, names=list(given), verify_integrity=False)
 
 
+def with_starts(index: pd.MultiIndex, starts: Array) -> pd.MultiIndex:
+    return pd.MultiIndex.from_frame(index.to_frame(index=False).assign(start=starts))
+
+
 def has_level(X: Any, name: str) -> bool:
     """Return whether `X` is a pandas object whose index has the level `name`."""
     return isinstance(X, pd.DataFrame | pd.Series) and name in X.index.names

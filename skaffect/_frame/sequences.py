@@ -3,9 +3,10 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._dsp.jit import Array
-from .index import has_level, level
+from .index import has_level, level, rows_by_code
 
 
 def recording_numbers(X: Any, step: str) -> Array:
@@ -32,3 +33,37 @@ def in_time_order(X: Any, sequences: Array) -> tuple[Array, Array]:
     """
     order = np.lexsort((window_times(X, len(sequences)), sequences))
     return order, np.append(np.unique(sequences[order], return_index=True)[1], len(order))
+
+
+def recording_groups(X: Any) -> Array:
+    """Return one number for each pair of subject and recording; without those levels, 0 for all."""
+    levels = [name for name in ("subject", "recording") if has_level(X, name)]
+    if not levels:
+        return np.zeros(len(X), int)
+    return X.groupby(level=levels, sort=False, dropna=False).ngroup().to_numpy()
+
+
+def nearest(times: Array, wanted: Array) -> Array:
+    """Return the position in `times` that is nearest to each of `wanted`; of two, the earlier."""
+    order = np.argsort(times, kind="stable")
+    halfway = (times[order][1:] + times[order][:-1]) / 2
+    return order[np.searchsorted(halfway, wanted - 1e-9)]
+
+
+def same_recordings(X: Any, other: Any) -> list[tuple[Array, Array]]:
+    """Return the positions in both of each recording, by those levels that `other` has."""
+    levels = [name for name in ("subject", "recording") if has_level(other, name)]
+    names = {
+        name: np.concatenate([level(x, name).astype(object) for x in (X, other)]) for name in levels
+    }
+    codes = np.zeros(len(X) + len(other), int)
+    for values in names.values():
+        codes = codes * len(codes) + pd.factorize(values, use_na_sentinel=False)[0]
+    pairs = [(rows[rows < len(X)], rows[rows >= len(X)] - len(X)) for rows in rows_by_code(codes)]
+    return [(own, theirs) for own, theirs in pairs if len(own) and len(theirs)]
+
+
+def usual_step(recordings: list[Array]) -> float:
+    """Return the median time from one row to the next, or 0."""
+    steps = np.concatenate([[], *(np.diff(np.unique(times)) for times in recordings)])
+    return float(np.median(steps)) if len(steps) else 0.0

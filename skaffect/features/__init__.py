@@ -2,6 +2,7 @@
 
 from ._band_power import BandPower
 from ._cache.cached import Cached
+from ._deltas import Deltas
 from ._eda import EDAFeatures
 from ._embedding import false_neighbours, mutual_information
 from ._entropy import EntropyFeatures
@@ -20,6 +21,7 @@ from ._tsfresh.step import TsfreshFeatures
 __all__ = [
     "BandPower",
     "Cached",
+    "Deltas",
     "EDAFeatures",
     "EntropyFeatures",
     "FearFeatures",

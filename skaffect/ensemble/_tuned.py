@@ -1,0 +1,114 @@
+"""The optimisable ensemble of Joudeh et al. (2024), doi:10.3390/s24134398."""
+
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from optuna.distributions import FloatDistribution, IntDistribution
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import Pipeline
+from sklearn.utils import Tags, check_array
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from .._dsp.jit import Array
+from .._sklearn_compat import Interval
+from ..model_selection import TPESearchCV
+
+_FEWEST_LEARNERS = 10
+
+
+class TunedEnsembleRegressor(RegressorMixin, BaseEstimator):
+    """Boosted or bagged trees, whichever a Bayesian search on subject-wise folds finds best.
+
+    It searches the number of trees, the leaf size (1 to 200 rows), the share of features for each
+    split (2% to all), and for boosting the learning rate (0.01 to 1). The models are scikit-learn's
+    ``HistGradientBoostingRegressor`` and ``RandomForestRegressor``. NaN counts as the column's mean
+    in the fold. Each target has a search of its own.
+
+    Parameters
+    ----------
+    n_trials : int, default=30
+    max_learners : int, default=500
+        The most trees; the fewest are 10.
+    scoring : str or callable, default="neg_root_mean_squared_error"
+    cv, n_jobs, random_state
+        As in `skaffect.model_selection.TPESearchCV`: by default five folds by ``groups``, else by
+        subject. Rows that do not say whose they are need `cv`.
+
+    Attributes
+    ----------
+    searches_ : list of TPESearchCV
+        For each target.
+    """
+
+    _parameter_constraints: ClassVar = {
+        **{
+            k: TPESearchCV._parameter_constraints[k]
+            for k in ("n_trials", "scoring", "cv", "n_jobs", "random_state")
+        },
+        "max_learners": [Interval(Integral, _FEWEST_LEARNERS, None, closed="left")],
+    }
+
+    def __init__(
+        self,
+        n_trials: int = 30,
+        *,
+        max_learners: int = 500,
+        scoring: Any = "neg_root_mean_squared_error",
+        cv: Any = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.n_trials = n_trials
+        self.max_learners = max_learners
+        self.scoring = scoring
+        self.cv = cv
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _search(self) -> TPESearchCV:
+        learners = IntDistribution(_FEWEST_LEARNERS, self.max_learners, log=True)
+        trees = {
+            "trees__min_samples_leaf": IntDistribution(1, 200, log=True),
+            "trees__max_features": FloatDistribution(0.02, 1, log=True),
+        }
+        boosting = {
+            "trees": [HistGradientBoostingRegressor(early_stopping=False)],  # whose split is random
+            "trees__max_iter": learners,
+            "trees__learning_rate": FloatDistribution(0.01, 1, log=True),
+        }
+        bagging = {"trees": [RandomForestRegressor()], "trees__n_estimators": learners}
+        steps = [
+            ("impute", SimpleImputer(keep_empty_features=True)),
+            ("trees", RandomForestRegressor()),
+        ]
+        shared = {
+            name: getattr(self, name)
+            for name in ("n_trials", "scoring", "cv", "n_jobs", "random_state")
+        }
+        return TPESearchCV(
+            Pipeline(steps), [boosting | trees, bagging | trees], error_score="raise", **shared
+        )
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Search for each column of `y`, and fit the best ensemble on all rows."""
+        self._validate_params()
+        validate_data(self, X, y, multi_output=True, ensure_all_finite="allow-nan")
+        y = check_array(y, dtype=float, ensure_2d=False, input_name="y")
+        given = {} if groups is None else {"groups": groups}
+        self.searches_ = [self._search().fit(X, own, **given) for own in y.reshape(len(y), -1).T]
+        self._target_shape = y.shape[1:]
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """Return the targets, in the shape of the training ones."""
+        check_is_fitted(self, "searches_")
+        answers = np.column_stack([search.predict(X) for search in self.searches_])
+        return answers.reshape(len(answers), *self._target_shape)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.target_tags.multi_output = True
+        return tags
