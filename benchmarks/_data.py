@@ -22,5 +22,6 @@ def data_folder(name):
         cache.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=cache) as scratch, tarfile.open(archive) as tar:
             tar.extractall(scratch, filter="data")
-            Path(scratch, name).rename(cache / name)
+            if not (cache / name).is_dir():  # another process may have been quicker
+                Path(scratch, name).rename(cache / name)
     return cache / name

@@ -7,6 +7,7 @@ import pkgutil
 import torch
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.naive_bayes import GaussianNB
 
 import skaffect
 from skaffect.augmentation import AddNoise
@@ -19,6 +20,10 @@ def small_encoder(**params):
     return SelfSupervisedEncoder(**{**small, **params})
 
 
+def top_left_corner(image):
+    return 0, 0, 4, 4
+
+
 REQUIRED = {
     "Butterworth": {"lowpass": 1.5},
     "FIRFilter": {"lowpass": 1.5},
@@ -29,6 +34,14 @@ REQUIRED = {
     "NoldsFeatures": {"features": ["lyapunov", "hurst"]},
     "Augment": {"augmenters": [AddNoise()]},
     **{f"Transfer{task}": {"encoder": small_encoder()} for task in ("Classifier", "Regressor")},
+    "FusionClassifier": {"estimators": [("a", LogisticRegression()), ("b", GaussianNB())]},
+    "FusionRegressor": {"estimators": [("a", Ridge()), ("b", Ridge(5))]},
+    "DelayedRegressor": {"estimator": Ridge()},
+    "TunedEnsembleRegressor": {"n_trials": 1, "max_learners": 10, "cv": 2},
+    "FaceCropper": {"detector": top_left_corner},
+    "DeepFeatures": {"size": 32},
+    "CNNRegressor": {"size": 32},
+    "ActionUnitSelector": {"remainder": "passthrough"},
     "Cached": {"step": StatisticalFeatures()},
     "BranchClassifier": {"branch": torch.nn.Flatten},
     "BranchRegressor": {"branch": torch.nn.Flatten},

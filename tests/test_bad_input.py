@@ -17,6 +17,7 @@ from skaffect.datasets import make_affect_study
 from skaffect.features import (
     BandPower,
     Cached,
+    Deltas,
     EDAFeatures,
     HRVFeatures,
     PhysioFeatures,
@@ -33,6 +34,8 @@ from skaffect.preprocessing import (
     Winsorizer,
 )
 from skaffect.recipes import stress_pipeline
+from skaffect.vision import ActionUnitSelector
+from skaffect.vision._base import ImageStep
 from skaffect.windowing import Trimmer, WindowClassifier, Windower, WindowPooling, WindowRegressor
 
 from ._estimators import ESTIMATORS, instance
@@ -79,11 +82,12 @@ def frame(rows, rates=RATES):
 ROWS = {"first": (0, np.copy), **{name: (0, f) for name, f in SPOIL.items()}, "last": (1, np.copy)}
 BAD = frame(ROWS)
 
+NOT_ON_SIGNALS = WindowPooling, Deltas, ImageStep, ActionUnitSelector
 STEPS = [
     *(
         instance(c)
         for c in ESTIMATORS
-        if issubclass(c, FrameStep | Cached) and c is not WindowPooling
+        if issubclass(c, FrameStep | Cached) and not issubclass(c, NOT_ON_SIGNALS)
     ),
     *(EDADecomposer(method) for method in ("median", "wavelet", "convex")),
     *(SubjectScaler(method) for method in ("minmax", "robust", "ratio")),

@@ -8,12 +8,14 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from sklearn.utils.validation import validate_data
 
 from skaffect import from_array
 from skaffect.features import (
     Cached,
+    Deltas,
     FearFeatures,
     NegativeEmotionFeatures,
     PhysioFeatures,
@@ -23,6 +25,14 @@ from skaffect.features._base import FeatureStep
 from skaffect.nn._base import Network
 from skaffect.nn._parameters import Training
 from skaffect.preprocessing import SubjectScaler
+from skaffect.vision import (
+    ActionUnitSelector,
+    CNNRegressor,
+    DeepFeatures,
+    FaceCropper,
+    OpticalFlowFeatures,
+    from_images,
+)
 from skaffect.windowing import WindowPooling
 
 from ._estimators import ESTIMATORS, instance, public_objects
@@ -46,6 +56,9 @@ EXPECTED_FAILURES = {
     "Trimmer": RETURNS_SIGNALS,
     "Windower": RETURNS_SIGNALS,
     "FramedSubjectScaler": {"check_fit2d_1sample": "one row of a subject is refused as too few"},
+    "TunedEnsembleRegressor": {
+        "check_regressors_train": "one random trial of ten trees fits poorly"
+    },
     "Network": {
         "check_sample_weight_equivalence_on_dense_data": "repeated rows make other batches"
     },
@@ -89,6 +102,67 @@ class FramedWindowPooling(Framed, WindowPooling):
     pass
 
 
+class FramedDeltas(Framed, Deltas):
+    pass
+
+
+class FramedActionUnitSelector(Framed, ActionUnitSelector):
+    pass
+
+
+def pictured(estimator, X, reset):
+    """Return each row of the checks' numbers as a frame of a video, after one of its own."""
+    X = validate_data(estimator, X, reset=reset, dtype=float, ensure_all_finite=False)
+    rows = np.array([np.resize(row, (2, 8, 9, 3)) for row in 127 + 127 * np.tanh(np.nan_to_num(X))])
+    return from_images(rows.astype(np.uint8).reshape(-1, 8, 9, 3), 1)[1::2]
+
+
+class Pictured:
+    def _as_frame(self, X, reset):
+        frame = pictured(self, X, reset)
+        return frame, frame.dtypes.to_dict(), 2
+
+    def _to_array(self, result, ndim):
+        return np.array(result.select_dtypes(exclude="image"), float)
+
+
+class PicturedFaceCropper(Pictured, FaceCropper):
+    pass
+
+
+class PicturedOpticalFlowFeatures(Pictured, OpticalFlowFeatures):
+    pass
+
+
+class PicturedDeepFeatures(Pictured, DeepFeatures):
+    pass
+
+
+class PicturedCNNRegressor(CNNRegressor):
+    def _images(self, X):
+        return pictured(self, X, reset="net_" not in vars(self))["image"].array
+
+    def __sklearn_tags__(self):
+        tags = super().__sklearn_tags__()
+        tags.regressor_tags.poor_score = True
+        return tags
+
+
+@pytest.fixture(autouse=True)
+def tiny_backbone(monkeypatch):
+    """Hundreds of fits should not each load a real network."""
+
+    def pretrained(name):
+        layers = torch.nn.Conv2d(3, 4, 32), torch.nn.Flatten()
+        network = torch.nn.Sequential(*layers)
+        network.pretrained_cfg, network.num_features = {"mean": [0.5] * 3, "std": [1.0] * 3}, 4
+        for weights in network.parameters():
+            weights.data = torch.arange(weights.numel()).sin().view_as(weights) / 100
+        return network
+
+    monkeypatch.setattr("skaffect.vision._backbone._pretrained", pretrained)
+
+
 class Stretched:
     """Repeats the checks' few columns into rows that a network can read, and trains it briefly."""
 
@@ -130,9 +204,9 @@ def expected_failures(estimator):
 
 def checkable(cls):
     """Return an instance that can work on rows of a few random numbers."""
-    for framed in Framed.__subclasses__():
-        if issubclass(framed, cls):
-            return framed()
+    for adapter in *Framed.__subclasses__(), *Pictured.__subclasses__(), PicturedCNNRegressor:
+        if issubclass(adapter, cls):
+            return adapter(**instance(cls).get_params(deep=False))
     if issubclass(cls, Network):
         return stretched(cls)
     if cls is Cached:

@@ -69,6 +69,16 @@ def test_self_supervised_example(monkeypatch, capsys):
     assert printed.count("balanced accuracy") == 4
 
 
+def test_faces_example(monkeypatch, capsys):
+    monkeypatch.setattr(
+        sys, "argv", ["faces.py", "--subjects", "4", "--seconds", "6", "--trials", "1"]
+    )
+    runpy.run_path(str(ROOT / "examples/faces.py"), run_name="__main__")
+    assert (
+        len(re.findall(r"(left out|shuffled.*) +(-?\d\.\d\d +){2}", capsys.readouterr().out)) == 2
+    )
+
+
 def test_fear_example(monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["fear.py", "--subjects", "3", "--trials", "2"])
     runpy.run_path(str(ROOT / "examples/fear.py"), run_name="__main__")

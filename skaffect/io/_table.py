@@ -14,7 +14,7 @@ def _key(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
-def _find_header(file: TextFile, columns: Collection[str]) -> tuple[Line, str, list[str]]:
+def find_header(file: TextFile, columns: Collection[str]) -> tuple[Line, str, list[str]]:
     """Return the first line that names all `columns`, the delimiter that shows it, and its keys."""
     for line in islice(file.lines(), MOST_TITLE_LINES):
         for delimiter in DELIMITERS:
@@ -34,7 +34,7 @@ class Table:
 
     def __init__(self, file: TextFile, columns: Collection[str]) -> None:
         self.file = file
-        header, delimiter, keys = _find_header(file, columns)
+        header, delimiter, keys = find_header(file, columns)
         self._positions = {name: keys.index(_key(name)) for name in columns}
         self._width = len(keys)
         rows = ((line.number, split(line.text, delimiter)) for line in file.lines(header))

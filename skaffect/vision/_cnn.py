@@ -1,0 +1,153 @@
+"""The fine-tuned image network of Joudeh et al. (2024), doi:10.3390/s24134398."""
+
+import tempfile
+from dataclasses import field
+from functools import partial
+from numbers import Integral, Real
+from os import PathLike
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from .._dsp.jit import Array
+from .._frame.base import POSITIVE
+from .._frame.columns import frame_dtypes
+from .._sklearn_compat import Interval, StrOptions
+from ..nn._base import Model
+from ..nn._definition import estimator
+from ..nn._tasks import Regressor
+from ..nn._training.devices import find_device
+from ..nn._training.examples import Examples
+from ..nn._training.trainer import RegressorTrainer
+from ._backbone import Backbone, embed
+from ._base import as_frame, image_column
+from ._images import ImageArray
+from ._training import ConcordanceLoss, CropFile, Crops, Distort
+
+SIZE = Interval(Integral, 32, 2048, closed="both")
+
+
+@estimator
+class CNNRegressor(Regressor):
+    """Predict numbers from images, by fine-tuning a pretrained network under a new linear head.
+
+    ``fit`` decodes each frame once, into a temporary file of at most ``3 * size**2`` bytes a frame.
+    A missing image is not trained on, and gets the training mean.
+
+    Parameters
+    ----------
+    backbone : str or path, default="mobilenet_v2"
+        Or ``"resnet18"``, any other name of timm's, or a folder with such a model's ``config.json``
+        and ``model.safetensors``. Named weights are downloaded from the Hugging Face hub, once.
+    size : int, default=280
+        Each image is stretched to a square of this many pixels.
+    loss : {"mse", "ccc"}, default="mse"
+        Or one minus each batch's concordance correlation, which wants larger batches.
+    lr : float, default=1e-4
+        The backbone's first learning rate, under SGD.
+    head_factor : float, default=10
+        The head's rate, as a multiple of that.
+    momentum : float, default=0.9
+    augment : bool, default=True
+        Distort the training images, anew in each epoch, as the next three say.
+    flip : bool, default=True
+        Mirror half of them.
+    rotation : float, default=90
+        The most degrees to turn them by, either way.
+    zoom : float, default=2
+        The most to enlarge them by.
+    standardize : bool, default=True
+        Scale the colours as in the backbone's pretraining.
+    column : str, optional
+        The image column, if there are several. Other columns are not read.
+    """
+
+    backbone: Any = field(default="mobilenet_v2", kw_only=False)
+    size: int = 280
+    loss: str = "mse"
+    head_factor: float = 10
+    momentum: float = 0.9
+    flip: bool = True
+    rotation: float = 90
+    zoom: float = 2
+    column: str | None = None
+    augment: Any = True
+    lr: float = 1e-4
+    batch_size: int = 9
+    max_epochs: int = 30
+
+    _parameter_constraints: ClassVar = {
+        "backbone": [str, PathLike],
+        "size": [SIZE],
+        "loss": [StrOptions({"mse", "ccc"})],
+        "head_factor": [POSITIVE],
+        "momentum": [Interval(Real, 0, 1, closed="left")],
+        "augment": ["boolean", None],
+        "flip": ["boolean"],
+        "rotation": [Interval(Real, 0, 180, closed="both")],
+        "zoom": [Interval(Real, 1, None, closed="left")],
+        "column": [str, None],
+    }
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Train on the images of `X`, as every network does; `y` has one or several columns."""
+        with tempfile.TemporaryFile() as self._file:
+            try:
+                return super().fit(X, y, sample_weight, groups)
+            finally:
+                for name in "_file", "_crops", "_backbone":
+                    self.__dict__.pop(name, None)
+
+    def _images(self, X: Any) -> ImageArray:
+        frame = as_frame(X)
+        return frame[image_column(frame_dtypes(frame), self.column, "CNNRegressor")].array
+
+    def _read(self, X: Any, reset: bool) -> list[Array]:
+        return [np.where(self._images(X).isna(), np.nan, 0)[:, None]]
+
+    def _prepare(self, X: Any, groups: Any, used: Array) -> None:
+        with torch.random.fork_rng(devices=[]):  # timm draws weights before it loads others
+            self._backbone = Backbone(self.backbone, self.size, self.standardize)
+        self._crops = CropFile(self._images(X), self.size, self._file)
+
+    def _body(self, inputs: list[Array], training: Array) -> tuple[nn.Module, int]:
+        return self._backbone, self._backbone.width
+
+    def _module(self, inputs: list[Array], training: Array, n_outputs: int) -> Model:
+        module = super()._module(inputs, training, n_outputs)
+        if self.loss == "mse":  # a random head's errors would shake the pretrained weights
+            nn.init.zeros_(module.output.weight)
+        return module
+
+    def _examples(self, inputs: list[Tensor], y: Tensor, weights: Tensor, rows: Tensor) -> Examples:
+        # Neighbouring frames are too alike for a held-out batch's concordance to mean anything.
+        examples = Crops(inputs, y, weights, rows[torch.randperm(len(rows)).to(rows.device)])
+        examples.crops = self._crops
+        return examples
+
+    def _augmentation(self, inputs: list[Array]) -> Any:
+        return Distort(self.flip, self.rotation, self.zoom) if self.augment else None
+
+    def _optimizer(self) -> Any:
+        return partial(torch.optim.SGD, momentum=float(self.momentum), foreach=True)
+
+    def _rate_factors(self) -> dict[str, float]:
+        return {"output.*": self.head_factor}
+
+    def _trainer(self, **settings: Any) -> Any:
+        criterion = ConcordanceLoss if self.loss == "ccc" else nn.MSELoss
+        return RegressorTrainer(criterion=criterion, **settings)
+
+    def _outputs(self, features: Array) -> Array:
+        weight, bias = (p.detach().cpu().numpy() for p in self.module_.output.parameters())
+        return np.nan_to_num(features @ weight.T + bias).astype(float)
+
+    def _embed(self, images: ImageArray) -> Array:
+        body: Any = self.module_.body
+        return embed(body, images, find_device(self.device, strict=False), self.precision)
+
+    def _forward(self, X: Any, embed: bool = False) -> tuple[Array, Any]:
+        features = self._embed(self._images(X))
+        return features.astype(float) if embed else self._outputs(features), X

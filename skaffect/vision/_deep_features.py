@@ -1,0 +1,110 @@
+"""An image network's pooled features as a table."""
+
+from os import PathLike
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from ..nn._parameters import SavedByTorch, Training
+from ..nn._training.devices import find_device
+from ._backbone import Backbone, embed
+from ._base import REMAINDER, ImageFeatures
+from ._cnn import SIZE, CNNRegressor
+
+
+class DeepFeatures(ImageFeatures, SavedByTorch):
+    """The pooled features of a pretrained or fine-tuned network: 1,280 for MobileNet-v2.
+
+    The columns are ``<column>_deep_0`` and on, in float32. A missing image gives NaN.
+
+    Parameters
+    ----------
+    backbone : str, path or CNNRegressor, default="mobilenet_v2"
+        A name or folder, as in `CNNRegressor`, is used as it was pretrained. An unfitted regressor
+        is fine-tuned in ``fit``, on that fit's rows and ``y``. A fitted one is used as it is, and
+        survives ``clone``; it must not have seen the test subjects.
+    size, device, precision
+        As in `CNNRegressor`, which brings its own.
+    predictions : bool, default=False
+        Add a regressor's answers, as ``<column>_prediction_0`` and on, at no further cost.
+    column : str, optional
+        The image column, if there are several.
+    remainder : {"drop", "passthrough"}, default="drop"
+        For the columns of X, the images among them.
+
+    Attributes
+    ----------
+    network_ : torch.nn.Module or CNNRegressor
+    """
+
+    _parameter_constraints: ClassVar = {
+        **ImageFeatures._parameter_constraints,
+        **{name: Training._parameter_constraints[name] for name in ("device", "precision")},
+        "backbone": [str, PathLike, CNNRegressor],
+        "size": [SIZE],
+        "predictions": ["boolean"],
+        "remainder": [REMAINDER],
+    }
+
+    def __init__(
+        self,
+        backbone: Any = "mobilenet_v2",
+        *,
+        size: int = 280,
+        device: Any = "auto",
+        precision: str = "auto",
+        predictions: bool = False,
+        column: str | None = None,
+        remainder: str = "drop",
+    ) -> None:
+        self.backbone = backbone
+        self.size = size
+        self.device = device
+        self.precision = precision
+        self.predictions = predictions
+        self.column = column
+        self.remainder = remainder
+
+    def __sklearn_clone__(self) -> Self:
+        unfitted = super().__sklearn_clone__()
+        if hasattr(self.backbone, "net_"):
+            unfitted.backbone = self.backbone
+        return unfitted
+
+    def _why_not_cacheable(self) -> str:
+        return "holds a network"
+
+    def _fit(self, frame: pd.DataFrame, y: Any) -> None:
+        network = self.backbone
+        if not isinstance(network, CNNRegressor):
+            if self.predictions:
+                raise ValueError("Expected a CNNRegressor as backbone, for predictions=True.")
+            find_device(self.device)
+            network = Backbone(network, self.size)
+        elif not hasattr(network, "net_"):
+            network = clone(network).set_params(column=self.columns_[0]).fit(frame, y)
+        self.network_ = network
+
+    def _names_added(self) -> list[Any]:
+        network, name = self.network_, self.columns_[0]
+        if not isinstance(network, CNNRegressor):
+            return [f"{name}_deep_{k}" for k in range(network.width)]
+        head = network.module_.output
+        answers = [f"{name}_prediction_{k}" for k in range(head.out_features) if self.predictions]
+        return [f"{name}_deep_{k}" for k in range(head.in_features)] + answers
+
+    def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
+        network, images = self.network_, self._images(frame)
+        if not isinstance(network, CNNRegressor):
+            device = find_device(self.device, strict=False)
+            return self._with_features(frame, embed(network, images, device, self.precision))
+        values = network._embed(images)
+        if self.predictions:
+            answers = network._in_units(network._outputs(values)).reshape(
+                len(values), network.module_.output.out_features
+            )
+            answers[images.isna()] = np.nan
+            values = np.hstack([values, answers], dtype=np.float32)
+        return self._with_features(frame, values)

@@ -1,0 +1,221 @@
+"""Video files, whose packets are listed once and whose frames are decoded on demand."""
+
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from functools import lru_cache
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
+import pandas as pd
+
+from .._dsp.jit import Array
+from .._frame.signal import check_rate
+from ._images import Source, frame_of
+
+MOST_PIXELS = 8192 * 8192
+_SLACK_FRAMES = 2.5  # by which a whole file may end before the time that it states
+_NOT_VIDEO = "tty", "bin", "hls", "concat"  # FFmpeg draws text files, and follows playlists
+
+
+@contextmanager
+def _named_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except av.FFmpegError as error:
+        raise ValueError(
+            f"Expected a video in {str(path)!r}, but it is cut short, damaged or of another "
+            f"format: {error.strerror}."
+        ) from error
+
+
+def _open(path: Path) -> tuple[Any, Any]:
+    container = av.open(str(path), options={"protocol_whitelist": "file"})
+    stream: Any = container.streams.best("video")
+    if (
+        stream is None
+        or container.format.name in _NOT_VIDEO
+        or not stream.codec_context
+        or stream.disposition & av.stream.Disposition.attached_pic
+    ):
+        container.close()
+        raise ValueError(f"Expected a video in {str(path)!r}, but it has no video stream.")
+    return container, stream
+
+
+class Video(Source):
+    """Knows each frame's time stamp, and the key frames from which decoding can begin."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.n_bytes = path, path.stat().st_size
+        with _named_errors(path):
+            container, stream = _open(path)
+            with container:
+                if stream.width * stream.height > MOST_PIXELS:
+                    raise self.error(
+                        f"at most {MOST_PIXELS:,} pixels, got {stream.width} x {stream.height}"
+                    )
+                self._list_packets(container, stream)
+                pixel_shape = stream.sample_aspect_ratio or 1
+            with closing(_Decoder(self)) as decoder:
+                first = decoder.decoded(0)
+        self.turns = round(first.rotation / 90) % 4
+        self.unturned = round(first.width * pixel_shape), first.height
+        self.width, self.height = self.unturned[::-1] if self.turns % 2 else self.unturned
+
+    def error(self, cause: str) -> ValueError:
+        return ValueError(f"In the video {str(self.path)!r}, expected {cause}.")
+
+    def _list_packets(self, container: Any, stream: Any) -> None:
+        stamps, keys, end, n_packets = [], [], 0.0, 0
+        for packet in container.demux():
+            stamp = packet.dts if packet.pts is None else packet.pts
+            if packet.size and stamp is not None:
+                end = max(end, float((stamp + (packet.duration or 0)) * packet.time_base))
+            if packet.stream is not stream or not packet.size:
+                continue
+            n_packets += 1
+            if packet.is_corrupt:
+                raise self.error(
+                    f"whole frames, but it is cut short or damaged at frame {n_packets}"
+                )
+            if stamp is None:
+                raise self.error("time stamps, got a bare stream. Put it in MP4, with its rate")
+            if not packet.is_discard:
+                stamps.append(stamp)
+                keys += [stamp] * packet.is_keyframe
+        if not stamps:
+            raise self.error("frames, got none. It may be cut short")
+        self.stamps = np.unique(stamps)
+        keys = [] if container.format.name == "mpeg" else keys  # whose stamps shift after a jump
+        self.keys = np.unique(np.searchsorted(self.stamps, [self.stamps[0], *keys]))
+        self.has_order = container.format.name != "avi"  # whose stamps follow the packets
+        zero = (container.start_time or 0) / av.time_base
+        seconds = self.stamps * float(stream.time_base)
+        self.times = (seconds - (zero if self.has_order else seconds[0])).round(6).clip(0) + 0.0
+        self._check_whole(container, stream, end)
+
+    def _check_whole(self, container: Any, stream: Any, end: float) -> None:
+        stated = (container.duration or 0) / av.time_base
+        if not self.has_order:  # FFmpeg shortens an AVI file's duration to fit its size
+            stated = float(stream.frames * stream.time_base)
+        step = np.ptp(self.times) / max(len(self.times) - 1, 1) or 1 / float(
+            stream.guessed_rate or 1
+        )
+        if end < stated - _SLACK_FRAMES * step:
+            raise self.error(
+                f"the {stated:.2f} s that it states, but it is cut short at {end:.2f} s"
+            )
+        if container.format.name == "gif":  # which states no duration
+            with self.path.open("rb") as file:
+                file.seek(-2, 2)
+                if file.read() != b"\0;":
+                    raise self.error("the end of a GIF, but it is cut short")
+
+    @property
+    def identity(self) -> str:
+        return str(self.path)
+
+    def frames(self, numbers: Iterable[int]) -> Iterator[Array]:
+        with closing(_Decoder(self)) as decoder:
+            yield from map(decoder.pixels, numbers)
+
+    def frame(self, number: int) -> Array:
+        with _last_decoder_lock:
+            return _last_decoder(self).pixels(number)
+
+
+class _Decoder:
+    """Goes forward through a video, and jumps where a key frame makes that shorter."""
+
+    def __init__(self, video: Video) -> None:
+        self.video = video
+        if video.path.stat().st_size != video.n_bytes:
+            raise video.error("the file that read_video saw, but it has changed. Read it again")
+        self.converter = av.video.reformatter.VideoReformatter()
+        self._rewind()
+
+    def _rewind(self) -> None:
+        self.container, self.stream = _open(self.video.path)
+        self.stream.thread_type = "AUTO"
+        self.coming, self.number, self.current = self.container.decode(self.stream), -1, None
+
+    def close(self) -> None:
+        self.container.close()
+
+    def _advance(self, has_jumped: bool = False) -> None:
+        self.current = frame = next(self.coming, None)
+        if frame is None:
+            self.number = len(self.video.stamps)
+        elif frame.pts is not None and (self.video.has_order or has_jumped):
+            self.number = int(np.searchsorted(self.video.stamps, frame.pts))
+        else:
+            self.number += 1
+
+    def decoded(self, wanted: int) -> Any:
+        keys = self.video.keys
+        key = keys[np.searchsorted(keys, wanted, "right") - 1]
+        if wanted < self.number or key > self.number + 1:
+            if key:
+                self.container.seek(int(self.video.stamps[key]), stream=self.stream)
+                self.coming = self.container.decode(self.stream)
+                self._advance(has_jumped=True)
+            if not key or self.number > wanted:  # some formats jump too far
+                self.close()
+                self._rewind()
+        while self.number < wanted:
+            self._advance()
+        if self.current is None or self.current.is_corrupt:
+            raise self.video.error(
+                f"a frame at {self.video.times[wanted]:.2f} s, but it is cut short or damaged"
+            )
+        return self.current
+
+    def pixels(self, wanted: int) -> Array:
+        with _named_errors(self.video.path):
+            frame = self.converter.reformat(self.decoded(wanted), *self.video.unturned, "rgb24")
+        return np.rot90(frame.to_ndarray(), self.video.turns)
+
+
+# So that a loop over cells does not go back to a key frame for each.
+_last_decoder, _last_decoder_lock = lru_cache(maxsize=1)(_Decoder), threading.Lock()
+
+
+def read_video(
+    path: str | PathLike[str], rate: float | None = None, subject: Any = None, recording: Any = None
+) -> pd.DataFrame:
+    """Return one row for each frame of a video, whose pixels are decoded when they are needed.
+
+    The file must stay where it is. Join several with ``pd.concat``.
+
+    Parameters
+    ----------
+    path : str or path
+    rate : float, optional
+        Keep the frames nearest to this many a second; by default all. None is repeated.
+    subject : label, optional
+    recording : label, optional
+        By default the file's name, without its extension.
+
+    Returns
+    -------
+    DataFrame
+        The column ``image``, upright, indexed by ``(subject, recording, start)``. ``start`` is the
+        frame's own time stamp, in seconds from the file's beginning.
+    """
+    rate = None if rate is None else check_rate(rate)
+    video = Video(Path(path).absolute())
+    numbers = np.arange(len(video.times))
+    if rate is not None:
+        slots = np.floor((video.times - video.times[0]) * rate + 0.5)
+        order = np.lexsort((np.abs((video.times - video.times[0]) * rate - slots), slots))
+        numbers = order[np.unique(slots[order], return_index=True)[1]]
+        if (
+            len(numbers) > 1
+            and slots[-1] / rate > np.ptp(video.times) + np.diff(video.times)[-1] / 2
+        ):
+            numbers = numbers[:-1]  # the video ends before that time
+    return frame_of(video, numbers, subject, Path(path).stem if recording is None else recording)
