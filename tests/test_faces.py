@@ -165,6 +165,7 @@ CLEAN = """frame, face_id, timestamp, confidence, success, x_0, X_0, pose_Rx, AU
     [
         CLEAN,
         "\ufeffSession 4\n\n" + CLEAN.replace("\n", ",,\r\n,,,\r\n"),
+        CLEAN.replace("\n", ", note\n"),
         CLEAN.replace(", ", ";").replace(".", ","),
         CLEAN.replace(", ", "\t").replace("AU12_r", '"au12_R"').replace("pose_Rx", "POSE RX"),
     ],

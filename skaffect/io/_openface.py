@@ -17,6 +17,7 @@ from ._text import Line, TextFile, split
 
 MOST_BYTES = 2**32
 _KEYS = "frame", "timestamp", "success"
+_NAMES = r"frame|face_id|timestamp|confidence|success|(gaze|eye_lmk|pose|[xyzXYZp])_\w+|AU\d+_[rc]"
 
 
 def _usual_spelling(name: str) -> str:
@@ -76,7 +77,8 @@ def read_openface(
     Returns
     -------
     DataFrame
-        Indexed by ``(subject, recording, start)``, without the columns that count and time frames.
+        Indexed by ``(subject, recording, start)``, without the columns that count and time frames,
+        or any that are not OpenFace's.
     """
     path = Path(path)
     if (size := path.stat().st_size) > MOST_BYTES:
@@ -84,15 +86,17 @@ def read_openface(
     file = TextFile(str(path), path.read_bytes())
     header, delimiter, _ = find_header(file, _KEYS)
     names = pd.Index([_usual_spelling(cell) for cell in split(header.text, delimiter)])
-    used = np.flatnonzero(names != "").tolist()
+    used = np.flatnonzero(names.str.fullmatch(_NAMES)).tolist()
     if (repeated := names[used].duplicated()).any():
         raise file.error(
             header.number,
             f"expected distinct names, but {names[used][repeated][0]!r} repeats. Keep their case.",
         )
     table = pd.DataFrame(_numbers(file, header, delimiter, used, len(names)), columns=names[used])
+    if table.empty:
+        raise file.error(header.number + 1, "expected a row for each frame, got none.")
     faces = table.get("face_id", pd.Series(0, table.index))
-    if (faces.nunique() > 1 if face is None else face not in faces.to_numpy()) or table.empty:
+    if faces.nunique() > 1 if face is None else face not in faces.to_numpy():
         raise file.error(
             header.number + 1,
             f"expected the rows of one face, got the face_id {faces.unique().tolist()}. "
