@@ -70,6 +70,7 @@ def test_constant_traces_and_scores_per_recording():
     truth, found, groups = [0, 1, 10, 11, 5, 5], [1, 0, 11, 10, 5, 5], list("aabbcc")
     assert ccc_score(truth, found) > 0.95
     assert ccc_score(truth, found, groups=groups) == -1
+    assert pcc_score(truth, [0, 1, 3, 3, 1, 2], groups=groups) == 0.5
     with pytest.raises(ValueError, match="target"):
         ccc_score(np.ones((3, 2)), np.ones(3))
     model = Ridge().fit(X, y := Y + np.arange(6).repeat(100))
@@ -116,6 +117,8 @@ def test_gaps_in_ratings_and_wrong_tables():
     for frames, wrong, message in [
         (X, ratings, "other recordings of X"),
         (X[:100], ratings.assign(note="calm"), "as numbers"),
+        (X[:100], ratings.assign(Frame=range(6)), "raters="),
+        (X[:100], ratings.set_axis(["time", "arousal", "valence"], axis=1), "for each target"),
         (X[:100], pd.concat([ratings] * 2), "repeats"),
         (X[:100], ratings.assign(subject="z"), "got none"),
     ]:
@@ -135,7 +138,8 @@ def test_a_search_finds_the_raters_delay():
 def test_joining_by_time_stays_within_recordings_and_leaves_gaps():
     frames = table(["a", "b", "c"], [4.0, 11.0, 31.0, 44.0], smile=0.0).iloc[::-1]
     windows = table(["b", "a"], [0.0, 10.0, 20.0, 40.0], pulse=np.arange(8)).iloc[1:]
-    joined = join_by_time(frames, windows, shift=4)
+    with pytest.warns(UserWarning, match="'c'"):
+        joined = join_by_time(frames, windows, shift=4)
     assert joined.index.equals(frames.index)
     np.testing.assert_array_equal(
         joined["pulse"][::-1], [4, 5, np.nan, 7, np.nan, 1, np.nan, 3, *[np.nan] * 4]
@@ -210,6 +214,15 @@ def test_weights_are_learned_out_of_fold_for_each_target():
         model.fit(wide.reset_index(drop=True), Y)
     with pytest.raises(ValueError, match="by their names"):
         model.set_params(columns={"fase": "face"}).fit(wide, Y)
+
+
+def test_groups_reach_the_splits_within():
+    tuned = TunedEnsembleRegressor(1, max_learners=10)
+    fusion = FusionRegressor([("a", tuned), ("b", make_pipeline(tuned)), ("c", Ridge())])
+    model = DelayedRegressor(fusion, 0.2).fit(X, Y, groups=np.arange(600) // 300)
+    a, b, _ = model.estimator_.named_estimators_.values()
+    assert (a.searches_[0].n_splits_, b[0].searches_[0].n_splits_) == (2, 2)
+    assert model.predict(X[:0]).shape == (0,)
 
 
 def test_the_tuned_ensemble_searches_both_kinds_on_five_subject_folds():

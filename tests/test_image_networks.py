@@ -2,6 +2,8 @@
 
 import pickle
 import shutil
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,7 @@ import timm
 import torch
 from huggingface_hub import hf_hub_download
 from PIL import Image
+from safetensors.torch import load_file, save_file
 from sklearn.base import clone
 from sklearn.linear_model import Ridge
 from skorch.callbacks import Callback
@@ -66,10 +69,9 @@ def test_weights_from_a_folder_and_none_in_silence(tmp_path, faces):
     expected = DeepFeatures(size=64).fit_transform(faces[:2])
     for folder in tmp_path, str(tmp_path):
         assert DeepFeatures(folder, size=64).fit_transform(faces[:2]).equals(expected)
-    for spoil in (
-        lambda path: path.write_bytes(path.read_bytes()[:9999]),
-        lambda path: path.unlink(),
-    ):
+    weights = {name: x.clone() for name, x in load_file(tmp_path / "model.safetensors").items()}
+    del weights["conv_head.weight"]
+    for spoil in partial(save_file, weights), lambda path: path.write_bytes(b"cut"), Path.unlink:
         spoil(tmp_path / "model.safetensors")
         with pytest.raises(OSError, match="Expected pretrained weights"):
             CNNRegressor(tmp_path).fit(faces[:2], Y[:2])
@@ -169,6 +171,8 @@ def test_a_fitted_network_survives_cloning_and_an_unfitted_one_is_tuned_anew(fac
     np.testing.assert_allclose(
         kept, np.hstack([network.transform(rows), network.predict(rows)]), rtol=1e-5
     )
+    with pytest.raises(ValueError, match="already trained"):
+        DeepFeatures(network).set_params(backbone__lr=0.5)
     step = DeepFeatures(CNNRegressor(**QUICK))
     assert step.fit_transform(rows, y).equals(kept.iloc[:, :1280])
     assert not hasattr(clone(step).backbone, "net_")

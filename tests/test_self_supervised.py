@@ -160,7 +160,7 @@ def test_several_data_sets_and_other_names(encoder):
         (lambda e: head(e).fit(from_array(ROWS, 64, "ecg"), Y), "Resampler"),
         (lambda e: head(e, rate=64).fit(ROWS, Y), "Resampler"),
         (lambda e: head(e).fit(np.stack([ROWS] * 2, 1), Y), r"1 channel\(s\)"),
-        (lambda e: clone(head(e)).set_params(encoder__lr=0.5), "already pretrained"),
+        (lambda e: clone(head(e)).set_params(encoder__lr=0.5), "already trained"),
     ],
 )
 def test_wrong_calls(encoder, call, message):

@@ -1,5 +1,7 @@
 """Videos that are written here with known frames and times, and the column that holds them."""
 
+import multiprocessing
+import os
 import pickle
 import shutil
 import wave
@@ -21,6 +23,8 @@ FORMATS = {
     "h264.mkv": {"g": "12"},
     "h264.ts": {"g": "12"},
     "h264.avi": {"g": "12", "bf": "2", "b_strategy": "0"},
+    "open-gop.avi": {"x264-params": "keyint=10:open-gop=1:bframes=3:b-adapt=0:scenecut=0"},
+    "simple.avi": {"codec": "mpeg4", "g": "12"},
     "mpeg4.avi": {"codec": "mpeg4", "g": "12", "bf": "2"},
     "mpeg2.mpg": {"codec": "mpeg2video", "g": "12", "bf": "2"},
     "vp8.webm": {"codec": "libvpx", "g": "12"},
@@ -118,6 +122,37 @@ def test_a_truncated_file_names_itself(name, share, tmp_path, real_data):
         read_video(path)
 
 
+def test_a_stream_that_begins_between_key_frames(tmp_path):
+    path = write_video(tmp_path / "a.ts", numbered(), g="25", sc_threshold="0")
+    path.write_bytes(path.read_bytes()[188 * 20 :])
+    X = read_video(path)
+    assert numbers_of(X) == list(range(25, COUNT))
+    np.testing.assert_allclose(np.diff(times_of(X)), 0.04)
+
+
+def test_a_late_start_is_whole_until_it_is_cut(tmp_path):
+    path = write_video(
+        tmp_path / "a.mp4",
+        numbered(),
+        milliseconds=range(4000, 9000, 40),
+        muxing={"movflags": "faststart"},
+    )
+    assert numbers_of(read_video(path)) == list(range(COUNT))
+    with av.open(path) as container:
+        position = list(container.demux())[20].pos
+    path.write_bytes(path.read_bytes()[:position])
+    with pytest.raises(ValueError, match="cut short"):
+        read_video(path)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_cells_can_be_read_in_a_forked_worker(tmp_path):
+    cells = list(read_video(write_video(tmp_path / "a.mp4", numbered()))["image"])
+    assert number_of(cells[0]) == 0
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.map_async(number_of, cells).get(30) == list(range(COUNT))
+
+
 def test_other_files(tmp_path):
     (tmp_path / "notes.txt").write_text("Not a video.\n" * 500)
     (tmp_path / "notes.mp4").write_text("Not a video.\n" * 500)
@@ -154,6 +189,13 @@ def test_images_from_arrays():
     X = from_images(images, 2, "ann", "talk")
     assert (X.index[3], numbers_of(X)) == (("ann", "talk", 1.5), list(range(5)))
     assert np.shares_memory(np.asarray(X["image"].iloc[2]), images)
+    back = pickle.loads(saved := pickle.dumps(X[3:4]))
+    assert (back.equals(X[3:4]), numbers_of(back), len(saved) < 0.6 * images.nbytes) == (
+        True,
+        [3],
+        True,
+    )
+    assert numbers_of(pickle.loads(pickle.dumps(pd.concat([back, X])))) == [3, 0, 1, 2, 3, 4]
     for wrong in images / 255, images[..., 0], images.transpose(0, 3, 1, 2):
         with pytest.raises(ValueError, match="uint8 of shape"):
             from_images(wrong, 2)

@@ -60,7 +60,19 @@ def same_recordings(X: Any, other: Any) -> list[tuple[Array, Array]]:
     for values in names.values():
         codes = codes * len(codes) + pd.factorize(values, use_na_sentinel=False)[0]
     pairs = [(rows[rows < len(X)], rows[rows >= len(X)] - len(X)) for rows in rows_by_code(codes)]
-    return [(own, theirs) for own, theirs in pairs if len(own) and len(theirs)]
+    pairs, recordings = [pair for pair in pairs if all(map(len, pair))], recording_groups(X)
+    if mixed := [X.index[own[0]][:2] for own, _ in pairs if np.ptp(recordings[own])]:
+        raise ValueError(
+            f"Expected 'subject' and 'recording' in the other table, to tell {mixed[0]} from the "
+            "other recordings of X."
+        )
+    return pairs
+
+
+def recordings_without(X: Any, marked: Array) -> list[Any]:
+    """Return the subject and name of each recording that has no `marked` row, if some have one."""
+    groups = rows_by_code(recording_groups(X)) if marked.any() else []
+    return [X.index[rows[0]][:2] for rows in groups if not marked[rows].any()]
 
 
 def usual_step(recordings: list[Array]) -> float:

@@ -9,13 +9,19 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 from sklearn.base import ClassifierMixin, RegressorMixin, clone, is_classifier
 from sklearn.model_selection import check_cv
+from sklearn.pipeline import Pipeline
 from sklearn.utils import Bunch, Tags, _safe_indexing, check_array, column_or_1d, get_tags
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+from sklearn.utils.validation import (
+    check_consistent_length,
+    check_is_fitted,
+    has_fit_parameter,
+    validate_data,
+)
 
 from .._dsp.jit import Array
 from .._frame.columns import frame_dtypes, select_columns
-from .._sklearn_compat import BaseComposition, StrOptions
+from .._sklearn_compat import BaseComposition, BaseSearchCV, StrOptions
 from ..model_selection._folds import default_folds
 from ..windowing._rows import row_numbers
 
@@ -55,6 +61,18 @@ def _best_weights(answers: Array, truth: Array) -> Array:
         return np.mean(misses**2) / (truth.var() or 1)
 
     return softmax(minimize(error, np.zeros(len(answers)), bounds=[(-8, 8)] * len(answers)).x)
+
+
+def _groups_for(member: Any, groups: Array) -> dict[str, Array]:
+    """Return `groups` under the names of the parts of `member` that make splits of their own."""
+    if isinstance(member, Pipeline):
+        steps = [(name, _groups_for(step, groups)) for name, step in member.steps]
+        return {f"{name}__{key}": groups for name, keys in steps for key in keys}
+    return (
+        {"groups": groups}
+        if isinstance(member, BaseSearchCV) or has_fit_parameter(member, "groups")
+        else {}
+    )
 
 
 class _Fusion(BaseComposition):
@@ -114,15 +132,15 @@ class _Fusion(BaseComposition):
         rows = np.flatnonzero(~np.asarray(pd.isna(own)).all(axis=1))
         return _safe_indexing(own, rows), rows
 
-    def _fitted(self, X: Any, y: Array) -> dict[str, Any]:
+    def _fitted(self, X: Any, y: Array, groups: Any) -> dict[str, Any]:
         """Return the members that are present in `X`, each fitted on its rows."""
-        parts = {name: self._own(X, name) for name in self._columns}
-        members = dict(self.estimators)
-        return {
-            name: clone(members[name]).fit(own, y[rows])
-            for name, (own, rows) in parts.items()
-            if len(rows)
-        }
+        fitted = {}
+        for name in self._columns:
+            member, (own, rows) = clone(dict(self.estimators)[name]), self._own(X, name)
+            if len(rows):
+                given = {} if groups is None else _groups_for(member, groups[rows])
+                fitted[name] = member.fit(own, y[rows], **given)
+        return fitted
 
     def _answers(self, members: Mapping[str, Any], X: Any) -> Array:
         answers = np.full((len(self._columns), len(X), len(self._mean)), np.nan)
@@ -133,7 +151,7 @@ class _Fusion(BaseComposition):
         return answers
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Fit each member on its columns, in the rows where it has any."""
+        """Fit each member on its columns where it has any, and with `groups` if it takes them."""
         self._validate_params()
         step, names = type(self).__name__, [name for name, _ in self.estimators]
         self._validate_names(names)
@@ -146,14 +164,15 @@ class _Fusion(BaseComposition):
         if y is None:
             raise ValueError(f"{step} requires y to be passed, but the target y is None.")
         X, (y, truth) = self._table(X, reset=True), self._encode(y)
-        check_consistent_length(X, y)
+        groups = None if groups is None else np.asarray(groups)
+        check_consistent_length(X, y, groups)
         self._columns = {name: self._positions(X, name) for name in kept}
         self._mean = truth.mean(axis=0)
         if isinstance(self.weights, str):
             self.weights_ = self._learned(self._out_of_fold(X, y, groups), truth)
         else:
             self.weights_ = self._given_weights(np.isin(names, kept))
-        members = self._fitted(X, y)
+        members = self._fitted(X, y, groups)
         if absent := [name for name in kept if name not in members]:
             raise ValueError(
                 f'{step} expected data for {absent}, but no row has any. Set them to "drop".'
@@ -183,7 +202,9 @@ class _Fusion(BaseComposition):
             )
         answers = np.full((len(self._columns), len(X), len(self._mean)), np.nan)
         for train, test in folds or cv.split(X, y, groups):
-            members = self._fitted(_safe_indexing(X, train), y[train])
+            members = self._fitted(
+                _safe_indexing(X, train), y[train], None if groups is None else groups[train]
+            )
             answers[:, test] = self._answers(members, _safe_indexing(X, test))
         return answers
 

@@ -1,11 +1,13 @@
 """Feature fusion: tables of different rates side by side."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 
 from .._frame.base import FINITE, NOT_NEGATIVE
 from .._frame.index import level
-from .._frame.sequences import nearest, same_recordings, usual_step
+from .._frame.sequences import nearest, recordings_without, same_recordings, usual_step
 from .._sklearn_compat import validate_params
 
 
@@ -64,4 +66,6 @@ def join_by_time(
             f"Expected a row of other within {tolerance:g} s of one of X, in the same subject and "
             f"recording. X begins with {X.index[0]}, and other with {other.index[:1].tolist()}."
         )
+    if alone := recordings_without(X, partners >= 0):
+        warnings.warn(f"The recordings {alone} have no partners, so missing values.", stacklevel=3)
     return pd.concat([X, other.reset_index(drop=True).reindex(partners).set_axis(X.index)], axis=1)

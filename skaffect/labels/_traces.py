@@ -1,5 +1,6 @@
 """Raters' continuous traces as one target for each frame or window."""
 
+import re
 import warnings
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self
@@ -13,11 +14,19 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted
 from .._dsp.jit import Array
 from .._frame.base import FINITE, NOT_NEGATIVE
 from .._frame.index import level, rows_by_code
-from .._frame.sequences import nearest, recording_groups, same_recordings, usual_step
-from .._sklearn_compat import HasMethods, validate_params
+from .._frame.sequences import (
+    nearest,
+    recording_groups,
+    recordings_without,
+    same_recordings,
+    usual_step,
+)
+from .._sklearn_compat import HasMethods, check_method_params, validate_params
 
 _LONGEST_GAP_S = 1.0  # or two usual steps, that a trace is drawn across
 _KEYS = "subject", "recording", "time"
+_NO_RATER = re.compile(r"frame.*|index|unnamed.*|id|row|timestamp|end|trial|session")
+_DIMENSIONS = {"arousal", "valence", "dominance"}
 
 
 def _values_at(times: Array, values: Array, wanted: Array) -> Array:
@@ -36,12 +45,25 @@ def _values_at(times: Array, values: Array, wanted: Array) -> Array:
     return np.where(is_bridged | is_exact, np.interp(wanted, times, values), np.nan)
 
 
-def _mean_trace(ratings: pd.DataFrame) -> pd.Series:
+def _mean_trace(ratings: pd.DataFrame, chosen: Any) -> pd.Series:
     """Return the raters' mean, indexed by the time and by what the table has of the other keys."""
-    table = ratings.reset_index([name for name in ratings.index.names if name is not None])
-    keys = {name: str(name).strip().lower().replace("start", "time") for name in table}
-    table = table.rename(columns={name: key for name, key in keys.items() if key in _KEYS})
-    raters = table.drop(columns=list(_KEYS), errors="ignore")
+
+    def key(name: Any) -> Any:
+        spelled = str(name).strip().lower().replace("start", "time")
+        return spelled if spelled in _KEYS else name
+
+    table = ratings.reset_index([name for name in ratings.index.names if key(name) in _KEYS])
+    table = table.rename(columns=key)
+    raters = (
+        table.drop(columns=list(_KEYS), errors="ignore") if chosen is None else table[list(chosen)]
+    )
+    words = {str(name).strip().lower() for name in raters}
+    if chosen is None and (any(map(_NO_RATER.fullmatch, words)) or len(words & _DIMENSIONS) > 1):
+        raise ValueError(
+            f"Expected a column for each rater of one target, got {list(raters)}. Name the raters "
+            "with raters=, or pass a dict with a table for each target."
+        )
+    table = table[[*(name for name in _KEYS if name in table), *raters]]
     if (
         list(table).count("time") != 1
         or raters.empty
@@ -67,15 +89,9 @@ def _mean_trace(ratings: pd.DataFrame) -> pd.Series:
     return trace
 
 
-def _aligned(X: pd.DataFrame, ratings: pd.DataFrame, wanted: Array) -> Array:
-    trace, y, recordings = _mean_trace(ratings), np.full(len(X), np.nan), recording_groups(X)
-    times, values = level(trace, "time").astype(float), trace.to_numpy()
+def _aligned(X: pd.DataFrame, trace: pd.Series, wanted: Array) -> Array:
+    times, values, y = level(trace, "time").astype(float), trace.to_numpy(), np.full(len(X), np.nan)
     for own, theirs in same_recordings(X, trace):
-        if np.ptp(recordings[own]):
-            raise ValueError(
-                f"Expected 'subject' and 'recording' columns in the ratings, to tell "
-                f"{X.index[own[0]][:2]} from the other recordings of X."
-            )
         y[own] = _values_at(times[theirs], values[theirs], wanted[own])
     return y
 
@@ -86,11 +102,12 @@ def _aligned(X: pd.DataFrame, ratings: pd.DataFrame, wanted: Array) -> Array:
         "ratings": [pd.DataFrame, Mapping],
         "skip": [NOT_NEGATIVE],
         "delay": [FINITE],
+        "raters": [list, tuple, None],
     },
     prefer_skip_nested_validation=True,
 )
 def align_ratings(
-    X: pd.DataFrame, ratings: Any, *, skip: float = 2, delay: float = 0
+    X: pd.DataFrame, ratings: Any, *, skip: float = 2, delay: float = 0, raters: Any = None
 ) -> tuple[pd.DataFrame, Any]:
     """Return the rows of `X` that have a rating, and the raters' mean at each one's time.
 
@@ -108,6 +125,8 @@ def align_ratings(
     delay : float, default=0
         Seconds by which the raters lag: a row gets the rating from that much later. To search for
         it, leave it at 0 and use `DelayedRegressor`.
+    raters : list, optional
+        The columns to average; by default all others.
 
     Returns
     -------
@@ -128,20 +147,19 @@ def align_ratings(
         ratings if isinstance(ratings, Mapping) else {"rating": ratings},
     )
     y = pd.DataFrame(
-        {name: _aligned(X, table, starts + delay) for name, table in tables.items()}, X.index
+        {
+            name: _aligned(X, _mean_trace(table, raters), starts + delay)
+            for name, table in tables.items()
+        },
+        X.index,
     )
-    is_kept, recordings = (
-        y.notna().all(axis=1).to_numpy() & (starts >= skip - 1e-6),
-        recording_groups(X),
-    )
+    is_kept = y.notna().all(axis=1).to_numpy() & (starts >= skip - 1e-6)
     if not is_kept.any():
         raise ValueError(
             f"Expected a rating for some row after skip={skip:g} s, got none. Check that the times "
             f"are in seconds, and that the names are those of X, such as {X.index[:1].tolist()}."
         )
-    if lost := [
-        X.index[rows[0]][:2] for rows in rows_by_code(recordings) if not is_kept[rows].any()
-    ]:
+    if lost := recordings_without(X, is_kept):
         warnings.warn(f"Dropped the recordings {lost}, which have no rated rows.", stacklevel=3)
     return X[is_kept], (y if isinstance(ratings, Mapping) else y["rating"])[is_kept]
 
@@ -174,14 +192,14 @@ class DelayedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
         self.delay = delay
 
     def _moved(self, X: Any, values: Array, read: Any) -> Array:
-        times, moved = level(X, "start"), values.reshape(len(values), -1).astype(float)
+        times, moved = level(X, "start"), np.c_[values].astype(float)
         for rows in rows_by_code(recording_groups(X)):
             rows = rows[np.argsort(times[rows], kind="stable")]
             moved[rows] = np.transpose([read(times[rows], own) for own in moved[rows].T])
         return moved.reshape(values.shape)
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Fit on the rows whose later rating is among those of `y`."""
+    def fit(self, X: Any, y: Any, **fit_params: Any) -> Self:
+        """Fit on the rows whose later rating is in `y`, with their `fit_params`, such as groups."""
         self._validate_params()
         if self.delay:
             check_consistent_length(
@@ -192,7 +210,8 @@ class DelayedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
             if not is_known.any():
                 raise ValueError(f"Expected recordings longer than delay={self.delay:g} s.")
             X, y = X[is_known], y[is_known]
-        self.estimator_ = clone(self.estimator).fit(X, y)
+            fit_params = check_method_params(is_known, fit_params, np.flatnonzero(is_known))
+        self.estimator_ = clone(self.estimator).fit(X, y, **fit_params)
         for name in "n_features_in_", "feature_names_in_":
             if hasattr(self.estimator_, name):
                 setattr(self, name, getattr(self.estimator_, name))
@@ -202,7 +221,7 @@ class DelayedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
         """Return for each row the answer to the rows from `delay` before it."""
         check_is_fitted(self, "estimator_")
         answers = np.asarray(self.estimator_.predict(X))
-        if not self.delay:
+        if not self.delay or not len(answers):
             return answers
         return self._moved(X, answers, lambda times, own: np.interp(times - self.delay, times, own))
 

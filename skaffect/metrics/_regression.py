@@ -62,6 +62,9 @@ def _score(
         for rows in parts
         if len(rows)
     ]
+    if groups is not None:  # or a model that goes flat on the hard groups would gain by it
+        varies = [np.ptp(truth[rows], axis=0) > 0 for rows in parts if len(rows)]
+        scores = list(np.where(varies, np.nan_to_num(scores), scores))
     each = pd.DataFrame(scores).mean().to_numpy()
     return float(each.mean()) if average else each
 
@@ -76,7 +79,10 @@ def rmse_score(
 def pcc_score(
     y_true: Any, y_pred: Any, *, groups: Any = None, sample_weight: Any = None, average: bool = True
 ) -> Any:
-    """Return Pearson's correlation; NaN for a constant. The parameters are those of `ccc_score`."""
+    """Return Pearson's correlation. The parameters are those of `ccc_score`.
+
+    It is NaN for a constant, but among `groups` a constant prediction counts as 0.
+    """
     return _score(_pcc, y_true, y_pred, groups, sample_weight, average)
 
 

@@ -14,6 +14,22 @@ from .._sklearn_compat import Interval, StrOptions
 from ..augmentation._lists import AUGMENTERS
 from ._definition import component
 
+# These belong to one machine or one data set, and not to the weights.
+LOCAL = "callbacks", "checkpoint", "columns", "device", "progress"
+
+
+def refuse_changes(fitted: Any, name: str, params: dict[str, Any], advice: str) -> None:
+    """Raise if `params` would change how the part `name`, which is already `fitted`, is trained."""
+    before = {
+        f"{name}__{key}": value for key, value in fitted.get_params().items() if key not in LOCAL
+    }
+    if changed := [
+        key for key in params if key in before and repr(params[key]) != repr(before[key])
+    ]:
+        raise ValueError(
+            f"The {name} is already trained, so {changed} would change nothing. {advice}"
+        )
+
 
 class SavedByTorch(BaseEstimator):
     """Pickles a fitted network through torch, which puts its tensors on the CPU when loading."""

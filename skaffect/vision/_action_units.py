@@ -18,8 +18,8 @@ UNITS = {
 _UNIT = re.compile(r"(?:.*_)?AU(\d+)(_[rc])?", re.IGNORECASE)
 _POSE = re.compile(r"pose_R[xyz]|VIDEO_40_LLD_(Yaw|Pitch|Roll)", re.IGNORECASE)
 _FACIAL = re.compile(
-    r"(.*_)?AU\d+.*|(gaze|eye_lmk|pose|VIDEO_40_LLD)_.*|[xyzp]_\d+|p_(scale|[rt][xyz])"
-    r"|confidence|.*Face_detection_probability",
+    r"(.*_)?AU\d+.*|(gaze|eye_lmk|pose|VIDEO_40_LLD)_.*|.*Face_detection_probability.*"
+    r"|([xyzp]_\d+|p_(scale|[rt][xyz])|confidence)(_delta)?",
     re.IGNORECASE,
 )
 

@@ -15,7 +15,7 @@ from torch.nn.utils import fuse_conv_bn_weights
 
 from .._dsp.jit import Array
 from .._extras import import_extra
-from ..nn._training.devices import mixed_precision, uses_bfloat16
+from ..nn._training.devices import mixed_precision, seeded, uses_bfloat16
 from ._images import ImageArray
 
 NAMES = {"mobilenet_v2": "mobilenetv2_100.ra_in1k", "resnet18": "resnet18.a1_in1k"}
@@ -59,13 +59,16 @@ def _pretrained(name: str | PathLike[str]) -> Any:
         f"local-dir:{name}" if is_folder else f"hf-hub:{known}" if "timm/" in known[:5] else known
     )
     try:
-        network = timm.create_model(source, pretrained=True, num_classes=0)
+        # With its own classes, since for any other number timm lets weights be missing.
+        with seeded(0, torch.device("cpu")):  # it draws weights before it loads others
+            network = timm.create_model(source, pretrained=True)
     except Exception as error:  # the hub's client, its transport and timm each have their own
         raise OSError(
             f"Expected pretrained weights for {str(name)!r}, but could not get them: {error}\n"
             "Without access to the hub, pass a folder that holds the model's config.json and "
             "model.safetensors as backbone=."
         ) from error
+    network.reset_classifier(0)
     return network.to(memory_format=torch.channels_last).eval()
 
 

@@ -108,8 +108,7 @@ class CNNRegressor(Regressor):
         return [np.where(self._images(X).isna(), np.nan, 0)[:, None]]
 
     def _prepare(self, X: Any, groups: Any, used: Array) -> None:
-        with torch.random.fork_rng(devices=[]):  # timm draws weights before it loads others
-            self._backbone = Backbone(self.backbone, self.size, self.standardize)
+        self._backbone = Backbone(self.backbone, self.size, self.standardize)
         self._crops = CropFile(self._images(X), self.size, self._file)
 
     def _body(self, inputs: list[Array], training: Array) -> tuple[nn.Module, int]:
@@ -140,14 +139,14 @@ class CNNRegressor(Regressor):
         criterion = ConcordanceLoss if self.loss == "ccc" else nn.MSELoss
         return RegressorTrainer(criterion=criterion, **settings)
 
-    def _outputs(self, features: Array) -> Array:
+    def _outputs(self, features: Array, images: ImageArray) -> Array:
         weight, bias = (p.detach().cpu().numpy() for p in self.module_.output.parameters())
-        return np.nan_to_num(features @ weight.T + bias).astype(float)
+        return np.where(images.isna()[:, None], 0, features @ weight.T + bias).astype(float)
 
     def _embed(self, images: ImageArray) -> Array:
         body: Any = self.module_.body
         return embed(body, images, find_device(self.device, strict=False), self.precision)
 
     def _forward(self, X: Any, embed: bool = False) -> tuple[Array, Any]:
-        features = self._embed(self._images(X))
-        return features.astype(float) if embed else self._outputs(features), X
+        features = self._embed(images := self._images(X))
+        return features.astype(float) if embed else self._outputs(features, images), X

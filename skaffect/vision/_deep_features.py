@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from ..nn._parameters import SavedByTorch, Training
+from ..nn._parameters import SavedByTorch, Training, refuse_changes
 from ..nn._training.devices import find_device
 from ._backbone import Backbone, embed
 from ._base import REMAINDER, ImageFeatures
@@ -73,6 +73,25 @@ class DeepFeatures(ImageFeatures, SavedByTorch):
             unfitted.backbone = self.backbone
         return unfitted
 
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters, but not those of a network that will not be trained again."""
+        backbone = params.get("backbone", self.backbone)
+        if hasattr(backbone, "net_"):
+            refuse_changes(backbone, "backbone", params, "Pass an unfitted one.")
+        return super().set_params(**params)
+
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+        """Load the network, or fine-tune it, with `groups` for its validation."""
+        self._groups = groups
+        try:
+            return super().fit(X, y)
+        finally:
+            del self._groups
+
+    def fit_transform(self, X: Any, y: Any = None, groups: Any = None) -> Any:
+        """Fit the step to `X` and apply it."""
+        return self.fit(X, y, groups).transform(X)
+
     def _why_not_cacheable(self) -> str:
         return "holds a network"
 
@@ -84,7 +103,11 @@ class DeepFeatures(ImageFeatures, SavedByTorch):
             find_device(self.device)
             network = Backbone(network, self.size)
         elif not hasattr(network, "net_"):
-            network = clone(network).set_params(column=self.columns_[0]).fit(frame, y)
+            network = (
+                clone(network)
+                .set_params(column=self.columns_[0])
+                .fit(frame, y, groups=self._groups)
+            )
         self.network_ = network
 
     def _names_added(self) -> list[Any]:
@@ -102,7 +125,7 @@ class DeepFeatures(ImageFeatures, SavedByTorch):
             return self._with_features(frame, embed(network, images, device, self.precision))
         values = network._embed(images)
         if self.predictions:
-            answers = network._in_units(network._outputs(values)).reshape(
+            answers = network._in_units(network._outputs(values, images)).reshape(
                 len(values), network.module_.output.out_features
             )
             answers[images.isna()] = np.nan

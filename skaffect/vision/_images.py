@@ -1,7 +1,9 @@
 """Image columns: each cell names a frame of a source and a box in it, and holds no pixels."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from typing import Any, ClassVar, Self
+from uuid import uuid4
 
 import numpy as np
 import pandas as pd
@@ -21,10 +23,7 @@ class Source:
     times: Array
     width: int
     height: int
-
-    @property
-    def identity(self) -> str:
-        return f"{id(self)}"
+    identity: str
 
     def frames(self, numbers: Iterable[int]) -> Iterator[Array]:
         """Yield the frames with these numbers, which is quickest if they rise."""
@@ -33,14 +32,25 @@ class Source:
     def frame(self, number: int) -> Array:
         return next(self.frames([number]))
 
+    def holding(self, numbers: Array) -> Self:
+        """Return what must be pickled for these frames."""
+        return self
+
 
 class Stack(Source):
     def __init__(self, images: Array, rate: float) -> None:
-        self.images, self.times = images, np.arange(len(images)) / rate
+        self.images: Any = images
+        self.times, self.identity = np.arange(len(images)) / rate, uuid4().hex
         self.height, self.width = images.shape[1:3]
 
     def frames(self, numbers: Iterable[int]) -> Iterator[Array]:
         return (self.images[number] for number in numbers)
+
+    def holding(self, numbers: Array) -> Self:
+        part = copy(self)
+        with_previous = np.union1d(numbers, (numbers - 1).clip(0))  # which the optical flow reads
+        part.images = {number: self.images[number] for number in with_previous.tolist()}
+        return part
 
 
 def crop(frame: Array, box: Sequence[int] | Array) -> Array:
@@ -57,7 +67,7 @@ class Image(Cell):
         self.source, self.number, self.box, self.dtype = source, number, box, ImageDtype()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Image, (self.source, self.number, self.box)
+        return Image, (self.source.holding(np.array([self.number])), self.number, self.box)
 
     @property
     def _values(self) -> Array:  # type: ignore[override]
@@ -114,6 +124,13 @@ class ImageArray(RaggedArray):
             for cell in cells
         ]
         return cls(np.array(list(sources), object), np.array(rows, cls.row_fields), dtype)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        parts, rows = list(self.by_source()), self._rows.copy()
+        for position, (_, own) in enumerate(parts):
+            rows["start"][own] = position
+        sources = [source.holding(self.numbers[own]) for source, own in parts]
+        return type(self), (np.array(sources, object), rows, self.dtype)
 
     def _cell(self, row: Any) -> Image:
         start, _, number, *box = row.item()

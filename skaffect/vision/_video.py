@@ -1,6 +1,8 @@
 """Video files, whose packets are listed once and whose frames are decoded on demand."""
 
+import os
 import threading
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import lru_cache
@@ -46,11 +48,19 @@ def _open(path: Path) -> tuple[Any, Any]:
     return container, stream
 
 
+def _version(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
+
+
 class Video(Source):
     """Knows each frame's time stamp, and the key frames from which decoding can begin."""
 
+    stamps: Array
+    keys: Array
+
     def __init__(self, path: Path) -> None:
-        self.path, self.n_bytes = path, path.stat().st_size
+        self.path, self.identity, self.version = path, str(path), _version(path)
         with _named_errors(path):
             container, stream = _open(path)
             with container:
@@ -61,7 +71,11 @@ class Video(Source):
                 self._list_packets(container, stream)
                 pixel_shape = stream.sample_aspect_ratio or 1
             with closing(_Decoder(self)) as decoder:
-                first = decoder.decoded(0)
+                first, skipped = decoder.decoded(0), decoder.number
+        # A stream that was cut between key frames begins with packets that give no picture.
+        self.stamps, self.times = self.stamps[skipped:], self.times[skipped:]
+        self.times = (self.times - min(self.times[0], 0)).round(6) + 0.0
+        self.keys = np.unique((self.keys - skipped).clip(0))
         self.turns = round(first.rotation / 90) % 4
         self.unturned = round(first.width * pixel_shape), first.height
         self.width, self.height = self.unturned[::-1] if self.turns % 2 else self.unturned
@@ -90,18 +104,23 @@ class Video(Source):
         if not stamps:
             raise self.error("frames, got none. It may be cut short")
         self.stamps = np.unique(stamps)
-        keys = [] if container.format.name == "mpeg" else keys  # whose stamps shift after a jump
-        self.keys = np.unique(np.searchsorted(self.stamps, [self.stamps[0], *keys]))
-        self.has_order = container.format.name != "avi"  # whose stamps follow the packets
-        zero = (container.start_time or 0) / av.time_base
+        # AVI stamps its packets in their own order, which may not be that of the frames.
+        is_avi = container.format.name == "avi"
+        self.has_order = not (is_avi and stream.codec_context.has_b_frames)
+        can_jump = self.has_order and container.format.name != "mpeg"  # whose stamps then shift
+        self.keys = np.unique(np.searchsorted(self.stamps, [self.stamps[0], *keys * can_jump]))
         seconds = self.stamps * float(stream.time_base)
-        self.times = (seconds - (zero if self.has_order else seconds[0])).round(6).clip(0) + 0.0
+        self.times = seconds - (
+            seconds[0] if is_avi else (container.start_time or 0) / av.time_base
+        )
         self._check_whole(container, stream, end)
 
     def _check_whole(self, container: Any, stream: Any, end: float) -> None:
         stated = (container.duration or 0) / av.time_base
-        if not self.has_order:  # FFmpeg shortens an AVI file's duration to fit its size
+        if container.format.name == "avi":  # FFmpeg shortens its duration to fit its size
             stated = float(stream.frames * stream.time_base)
+        elif "mp4" in container.format.name and stream.frames:
+            stated = float(((stream.start_time or 0) + (stream.duration or 0)) * stream.time_base)
         step = np.ptp(self.times) / max(len(self.times) - 1, 1) or 1 / float(
             stream.guessed_rate or 1
         )
@@ -115,17 +134,14 @@ class Video(Source):
                 if file.read() != b"\0;":
                     raise self.error("the end of a GIF, but it is cut short")
 
-    @property
-    def identity(self) -> str:
-        return str(self.path)
-
     def frames(self, numbers: Iterable[int]) -> Iterator[Array]:
         with closing(_Decoder(self)) as decoder:
             yield from map(decoder.pixels, numbers)
 
     def frame(self, number: int) -> Array:
-        with _last_decoder_lock:
-            return _last_decoder(self).pixels(number)
+        lock, last_decoder = _by_process[os.getpid()]
+        with lock:
+            return last_decoder(self).pixels(number)
 
 
 class _Decoder:
@@ -133,7 +149,7 @@ class _Decoder:
 
     def __init__(self, video: Video) -> None:
         self.video = video
-        if video.path.stat().st_size != video.n_bytes:
+        if _version(video.path) != video.version:
             raise video.error("the file that read_video saw, but it has changed. Read it again")
         self.converter = av.video.reformatter.VideoReformatter()
         self._rewind()
@@ -146,11 +162,11 @@ class _Decoder:
     def close(self) -> None:
         self.container.close()
 
-    def _advance(self, has_jumped: bool = False) -> None:
+    def _advance(self) -> None:
         self.current = frame = next(self.coming, None)
         if frame is None:
             self.number = len(self.video.stamps)
-        elif frame.pts is not None and (self.video.has_order or has_jumped):
+        elif frame.pts is not None and self.video.has_order:
             self.number = int(np.searchsorted(self.video.stamps, frame.pts))
         else:
             self.number += 1
@@ -162,7 +178,7 @@ class _Decoder:
             if key:
                 self.container.seek(int(self.video.stamps[key]), stream=self.stream)
                 self.coming = self.container.decode(self.stream)
-                self._advance(has_jumped=True)
+                self._advance()
             if not key or self.number > wanted:  # some formats jump too far
                 self.close()
                 self._rewind()
@@ -177,11 +193,16 @@ class _Decoder:
     def pixels(self, wanted: int) -> Array:
         with _named_errors(self.video.path):
             frame = self.converter.reformat(self.decoded(wanted), *self.video.unturned, "rgb24")
+        if self.number > wanted + 1:  # the next frame may stand in for a lost one
+            raise self.video.error(
+                f"a frame at {self.video.times[wanted]:.2f} s, but it is damaged"
+            )
         return np.rot90(frame.to_ndarray(), self.video.turns)
 
 
-# So that a loop over cells does not go back to a key frame for each.
-_last_decoder, _last_decoder_lock = lru_cache(maxsize=1)(_Decoder), threading.Lock()
+# The last decoder is kept, so that a loop over cells does not go back to a key frame for each. A
+# forked process must neither use nor close its parent's, whose threads it lacks.
+_by_process: dict[int, Any] = defaultdict(lambda: (threading.Lock(), lru_cache(1)(_Decoder)))
 
 
 def read_video(

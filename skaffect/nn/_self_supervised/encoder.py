@@ -26,6 +26,7 @@ from .._architectures.trunk import SHORTEST, Penalised, TaskHeads, start_whitene
 from .._base import Model, as_tensor
 from .._branches import BranchNetwork, Channel
 from .._definition import estimator
+from .._parameters import LOCAL
 from .._training.altering import Alteration, AlterSome
 from .._training.devices import find_device
 from .._training.examples import Examples
@@ -291,7 +292,7 @@ class SelfSupervisedEncoder(BranchNetwork):
         if self.checkpoint is None:
             return callbacks
         params = self.get_params(deep=False)
-        same = {k: params[k] for k in params if k not in (*settings.LOCAL, "max_epochs")}
+        same = {k: params[k] for k in params if k not in (*LOCAL, "max_epochs")}
         start = () if self._start is None else self._start.module_.parameters()
         name = run_name(same, [*training.inputs, training.rows, held_out.rows, *start])
         path = Path(self.checkpoint, f"{name}.safetensors").expanduser()

@@ -6,10 +6,9 @@ from numbers import Real
 from typing import Any
 
 from ...augmentation._lists import PAPER_TASKS, named_augmenters
+from .._parameters import LOCAL
 
 _BY_NAME = {task.__name__: task for task in PAPER_TASKS}
-# These belong to one machine or one data set.
-LOCAL = ("callbacks", "checkpoint", "columns", "device", "progress")
 
 
 @dataclass

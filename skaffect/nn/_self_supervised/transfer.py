@@ -21,10 +21,10 @@ from .._branches import BranchNetwork, Channel
 from .._definition import component, estimator
 from .._inputs import Standardize
 from .._layers import Dense
+from .._parameters import refuse_changes
 from .._tasks import Classifier, Regressor
 from .._training.examples import Examples
 from .encoder import DROPOUT, SelfSupervisedEncoder
-from .settings import LOCAL
 from .subjects import subjects_in, warn_if_seen
 
 
@@ -82,29 +82,17 @@ class _Transfer(BranchNetwork):
     def set_params(self, **params: Any) -> Self:
         """Set parameters, but not those of an encoder that will not be trained again."""
         encoder = params.get("encoder", self.encoder)
-        nested = {
-            k.removeprefix("encoder__"): v for k, v in params.items() if k.startswith("encoder__")
-        }
-        if nested and not hasattr(encoder, "set_params"):
+        if not hasattr(encoder, "set_params") and any(k.startswith("encoder__") for k in params):
             raise ValueError(
-                f"Expected encoder=SelfSupervisedEncoder() to set {list(nested)} on, got "
+                f"Expected encoder=SelfSupervisedEncoder() to set {list(params)} on, got "
                 f"{encoder!r}."
             )
-        if nested and isinstance(encoder, SelfSupervisedEncoder):
-            before = encoder.get_params()
-            changed = [
-                k
-                for k in nested
-                if k not in (*LOCAL, "warm_start") and repr(nested[k]) != repr(before.get(k))
-            ]
-            warms, trunk = (
-                nested.get("warm_start", encoder.warm_start),
-                params.get("trunk", self.trunk),
-            )
-            if changed and encoder._pretrained() is not None and trunk != "scratch" and not warms:
-                raise ValueError(
-                    f"The encoder is already pretrained, so {changed} would change nothing. Pass "
-                    "an unfitted one, or one with warm_start=True."
+        if isinstance(encoder, SelfSupervisedEncoder) and encoder._pretrained() is not None:
+            others = dict(params)
+            is_warm = others.pop("encoder__warm_start", encoder.warm_start)
+            if not is_warm and params.get("trunk", self.trunk) != "scratch":
+                refuse_changes(
+                    encoder, "encoder", others, "Pass an unfitted one, or warm_start=True."
                 )
         return super().set_params(**params)
 

@@ -39,7 +39,9 @@ class CapturedPass:
         loss, y_pred = self.forward(Batch(inputs, weights), y)
         grads = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
         # The fused optimiser needs a gradient laid out like its parameter.
-        return loss.detach(), y_pred.detach(), *(grad.contiguous() for grad in grads)
+        pairs = zip(self.parameters, grads, strict=True)
+        alike = (g if g.stride() == p.stride() else torch.empty_like(p).copy_(g) for p, g in pairs)
+        return loss.detach(), y_pred.detach(), *alike
 
     def _warm_up(self, arguments: list[Tensor]) -> tuple[Tensor, ...]:
         torch.cuda.synchronize()
