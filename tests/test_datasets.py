@@ -50,6 +50,8 @@ def test_all_share_one_shape(study, name, n_subjects, columns, windows):
     assert bunch.subjects.index.str.startswith(name.removesuffix("-ecg") + "/").all()
     assert y.dtype.kind == "i"
     assert bunch.target_names.tolist() == ["calm", "stress"]
+    assert bunch.ratings.index.equals(X.index)
+    assert list(bunch.ratings) == ["stress"] * (name == "wearable-stress")
     assert "Cite" in bunch.DESCR
     assert "Licence" in bunch.DESCR
     assert np.bincount(make_windows(X, y, length=60, step=30)[1]).tolist() == windows

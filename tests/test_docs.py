@@ -12,8 +12,8 @@ from skaffect.datasets import make_affect_study
 from skaffect.preprocessing import BeatDetector
 
 ROOT = Path(__file__).parents[1]
-# The code in data.md reads the user's own files.
-PAGES = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - {ROOT / "docs/data.md"})]
+# The code in data.md and datasets.md reads the user's own files.
+PAGES = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - set(ROOT.glob("docs/data*.md")))]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

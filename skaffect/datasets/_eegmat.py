@@ -9,8 +9,9 @@ import pandas as pd
 from .._frame.signal import SignalDtype
 from ..io._cells import Cells
 from ..io._channels import Channels
-from ..io._edf import read_edf_signals
+from ..io._edf import edf_content
 from ..io._folder import PathLike
+from ._files import require_signals
 from ._labels import CALM, STRESS
 from ._source import Recording, Segment, Source, Subjects
 
@@ -41,8 +42,6 @@ class _Eegmat(Source):
         "ecg": SignalDtype(_RATE, "ecg", "mV"),
         **dict.fromkeys(_EEG_LABELS, SignalDtype(_RATE, "eeg", "uV")),
     }
-    kinds: ClassVar = {name: dtype.signal_kind for name, dtype in dtypes.items()}
-    default_channels = ("ecg",)
 
     def _path(self, subject: str, number: int) -> Path:
         return self.folder / f"{subject}_{number}.edf"
@@ -60,7 +59,8 @@ class _Eegmat(Source):
                 self.note(
                     subject, f"The ECG channel of {path.name} shows no heartbeats. It is kept."
                 )
-            signals = read_edf_signals(path, {_EDF_LABELS[c]: self.kinds[c] for c in channels})
+            signals = edf_content(path, [_EDF_LABELS[c] for c in channels]).cells
+            require_signals(signals, (_EDF_LABELS[name] for name in channels), path)
             cells: Cells = {name: signals[_EDF_LABELS[name]] for name in channels}
             duration = cells[channels[0]].duration
             yield Recording(condition, cells, [Segment(0.0, duration, label, condition)])

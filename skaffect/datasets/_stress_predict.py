@@ -129,6 +129,7 @@ def load_stress_predict(
     study : Bunch
         - ``data``: one row per labelled segment, indexed by subject and condition.
         - ``target``, ``target_names``: 0 for calm and 1 for stress.
+        - ``ratings``: self-reports, indexed like ``data``; this data set has none.
         - ``recordings``: the uncut sessions.
         - ``segments``: where each row of ``data`` lies in them, as `cut` takes it.
         - ``subjects``: a table of what the publisher says about each.

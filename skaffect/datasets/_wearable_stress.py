@@ -94,6 +94,7 @@ class _WearableStress(WristSource):
     layout = "Wearable_Dataset/STRESS/S01/EDA.csv and so on, and Stress_Level_v1.csv"
     published_subjects = tuple(f"{letter}{n:02d}" for letter in _PROTOCOLS for n in range(1, 19))
     has_self_reports = True
+    other_ratings = ("stress",)
     left_out_by_default: ClassVar = {"f07": _ISSUES["f07"]}
 
     def _sessions(self, subject: str) -> dict[str, Path]:
@@ -116,7 +117,7 @@ class _WearableStress(WristSource):
         report = self._reports[condition].get(subject, np.nan)
         if np.isnan(report):
             self.note(subject, "Some self-reports are missing.")
-        return Segment(start, end, label, condition, report)
+        return Segment(start, end, label, condition, {"stress": report})
 
     def _tagged(self, subject: str, session: Session, path: Path, duration: float) -> list[Segment]:
         protocol = _PROTOCOLS[subject[0]]

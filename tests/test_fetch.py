@@ -1,0 +1,80 @@
+import shutil
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import pytest
+
+from skaffect.datasets import fetch_noneeg, fetch_wearable_stress, load_wearable_stress
+
+
+@pytest.fixture
+def serve(monkeypatch):
+    """Return a function that serves a folder, and gives its URL and the list of requests."""
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    servers, requests = [], []
+
+    class Handler(SimpleHTTPRequestHandler):
+        def log_message(self, *_):
+            requests.append(self.path)
+
+    def start(folder):
+        servers.append(server := HTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)))
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        return f"http://127.0.0.1:{server.server_port}", requests
+
+    yield start
+    for server in servers:
+        server.shutdown()
+        server.server_close()
+
+
+def test_downloads_once_and_mends_the_cache(serve, real_data, tmp_path, monkeypatch):
+    url, requests = serve(real_data("noneeg"))
+    monkeypatch.setenv("SKAFFECT_CACHE", str(tmp_path))
+    study = fetch_noneeg(base_url=url, subjects="Subject1")
+    assert (len(study.data), study.subjects["age"].tolist()) == (8, [30])
+    assert len(requests) == 7  # the checksums, the subject table and five files
+    requests.clear()
+    (tmp_path / "noneeg/Subject1_SpO2HR.dat").write_bytes(b"cut short")
+    X, _ = fetch_noneeg(base_url=url + "/", subjects="noneeg/Subject1", return_X_y=True)
+    assert X.equals(study.data)
+    assert requests == ["/Subject1_SpO2HR.dat"]
+
+
+def test_wearable_stress(serve, real_data, tmp_path):
+    url, _ = serve(folder := real_data("wearable-stress"))
+    study = fetch_wearable_stress(data_home=tmp_path, base_url=url, subjects="f14")
+    local = load_wearable_stress(folder, subjects="f14")
+    assert study.data.equals(local.data)
+    assert study.ratings.equals(local.ratings)
+
+
+@pytest.mark.parametrize("name", ["SHA256SUMS.txt", "subjectinfo.csv"])
+def test_changed_or_absent_file(serve, real_data, tmp_path, name):
+    mirror = _mirror(real_data("noneeg"), tmp_path / "mirror")
+    fetch = partial(
+        fetch_noneeg, data_home=tmp_path, base_url=serve(mirror)[0], subjects="Subject1"
+    )
+    (mirror / name).write_text("changed")
+    with pytest.raises(ValueError, match=f"publisher's file at .*{name}"):
+        fetch()
+    assert not (tmp_path / "noneeg" / name).exists()
+    (mirror / name).unlink()
+    with pytest.raises(OSError, match=f"Cannot download .*{name}.*base_url="):
+        fetch()
+
+
+def _mirror(source, folder):
+    folder.mkdir()
+    for name in ["SHA256SUMS.txt", "subjectinfo.csv"]:
+        shutil.copyfile(source / name, folder / name)
+    return folder
+
+
+@pytest.mark.parametrize("wrong", [{"subjects": "Subject21"}, {"channels": "ecg"}])
+def test_wrong_call_downloads_nothing(serve, tmp_path, wrong):
+    url, requests = serve(tmp_path)
+    with pytest.raises(ValueError, match=r"Expected .* among"):
+        fetch_noneeg(data_home=tmp_path, base_url=url, **wrong)
+    assert not requests
