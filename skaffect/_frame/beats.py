@@ -9,6 +9,7 @@ from pandas.api.extensions import ExtensionDtype, register_extension_dtype
 
 from .._dsp.intervals import flag_intervals
 from .._dsp.jit import Array, kernel, read_only
+from .arrow import beats_from_arrow, beats_to_arrow
 from .ragged import MISSING, Cell, RaggedArray, starts_of
 from .signal import as_row
 
@@ -96,6 +97,9 @@ class BeatsDtype(ExtensionDtype):
     def construct_array_type(cls) -> Any:
         return BeatsArray
 
+    def __from_arrow__(self, values: Any) -> Any:
+        return beats_from_arrow(self, values)
+
 
 # One row's beat times, whether the interval that ends at each is normal, and its seconds.
 BeatsRow = tuple[Array, Array, float]
@@ -135,6 +139,9 @@ class BeatsArray(RaggedArray):
         beats = [c if isinstance(c, Beats) else Beats([] if c is None else c) for c in cells]
         rows = [(cell._values, cell._ends_normal, cell.duration) for cell in beats]
         return cls.from_rows(rows, [cell is None for cell in cells])
+
+    def __arrow_array__(self, type: Any = None) -> Any:
+        return beats_to_arrow(self)
 
     def _unpack(self, start: int, length: int, origin: float, duration: float) -> BeatsRow:
         beats = self.buffer[start : start + max(length, 0)]

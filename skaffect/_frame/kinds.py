@@ -25,13 +25,13 @@ ARBITRARY_UNIT = "a.u."
 # (gain, offset) into the standard unit, by case-folded spelling.
 _LINEAR = {
     "eda": {
-        **dict.fromkeys(["us", "microsiemens", "umho"], (1.0, 0.0)),
+        **dict.fromkeys(["us", "microsiemens", "microsiemen", "umho", "micromho"], (1.0, 0.0)),
         **dict.fromkeys(["ns", "nanosiemens"], (1e-3, 0.0)),
         **dict.fromkeys(["ms", "millisiemens"], (1e3, 0.0)),
         **dict.fromkeys(["s", "siemens"], (1e6, 0.0)),
     },
     "temp": {
-        **dict.fromkeys(["c", "celsius"], (1.0, 0.0)),
+        **dict.fromkeys(["c", "celsius", "ac"], (1.0, 0.0)),  # "A C" is "Â°C" forced into ASCII
         **dict.fromkeys(["f", "fahrenheit"], (5 / 9, -160 / 9)),
         **dict.fromkeys(["k", "kelvin"], (1.0, -273.15)),
     },

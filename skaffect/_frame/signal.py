@@ -10,6 +10,7 @@ import pandas as pd
 from pandas.api.extensions import ExtensionDtype, register_extension_dtype
 
 from .._dsp.jit import Array, read_only
+from .arrow import signals_from_arrow, signals_to_arrow
 from .kinds import KINDS, needs_conversion, to_standard_unit, usual_spelling
 from .ragged import MISSING, Cell, RaggedArray, starts_of
 
@@ -138,6 +139,9 @@ class SignalDtype(ExtensionDtype):
     def construct_array_type(cls) -> Any:
         return SignalArray
 
+    def __from_arrow__(self, values: Any) -> Any:
+        return signals_from_arrow(self, values)
+
     @classmethod
     def construct_from_string(cls, string: str) -> Self:
         if not isinstance(string, str):
@@ -164,6 +168,9 @@ class SignalArray(RaggedArray):
         filled = [row for row in rows if row is not None and len(row)]
         buffer = np.concatenate(filled) if filled else np.empty(0)
         return cls(buffer, cls.row_table(start=starts_of(lengths), length=lengths), dtype)
+
+    def __arrow_array__(self, type: Any = None) -> Any:
+        return signals_to_arrow(self)
 
     def _cell(self, row: Any) -> Signal:
         return Signal(self.buffer[row["start"] : row["start"] + row["length"]], self.dtype)

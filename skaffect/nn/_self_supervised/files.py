@@ -1,7 +1,6 @@
 """Tensors and JSON in one safetensors file, which runs no code when it is opened."""
 
 import json
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
+from ..._files import replacing
+
 VERSION = 1
 
 
@@ -17,9 +18,8 @@ def write(path: Any, kind: str, tensors: dict[str, Tensor], settings: dict[str, 
     """Replace `path` in one step, so that an interruption leaves the old file whole."""
     text = json.dumps({"kind": kind, "version": VERSION, **settings}, default=_plain)
     data = save({name: x.cpu().contiguous() for name, x in tensors.items()}, {"skaffect": text})
-    with tempfile.TemporaryDirectory(dir=Path(path).parent.resolve(strict=True)) as folder:
-        Path(folder, "new").write_bytes(data)
-        Path(folder, "new").replace(path)
+    with replacing(Path(path)) as new:
+        new.write_bytes(data)
 
 
 def _plain(value: Any) -> Any:
