@@ -42,6 +42,7 @@ REQUIRED = {
     "DeepFeatures": {"size": 32},
     "CNNRegressor": {"size": 32},
     "ActionUnitSelector": {"remainder": "passthrough"},
+    "EventRelatedFeatures": {"before": 5},
     "Cached": {"step": StatisticalFeatures()},
     "BranchClassifier": {"branch": torch.nn.Flatten},
     "BranchRegressor": {"branch": torch.nn.Flatten},

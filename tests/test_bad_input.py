@@ -141,7 +141,8 @@ def test_rows_without_enough_samples_have_no_features(step):
         assert result.loc[["missing", "empty", "all_nan", "long_gap"], "ecg_quality"].max() < 0.1
     else:
         assert result.loc[NO_FEATURES].isna().all(axis=None)
-        assert result.loc["first"].notna().mean() > 0.9
+        # An event need not bring a response, which then has no times.
+        assert result.loc["first"].notna().mean() > (0.6 if hasattr(step, "before") else 0.9)
 
 
 def test_nothing_is_made_up_for_flat_or_short_rows():

@@ -6,6 +6,7 @@ from ._deltas import Deltas
 from ._eda import EDAFeatures
 from ._embedding import false_neighbours, mutual_information
 from ._entropy import EntropyFeatures
+from ._event_related import EventRelatedFeatures
 from ._fear import FearFeatures
 from ._fractal import FractalFeatures
 from ._hrv import HRVFeatures
@@ -24,6 +25,7 @@ __all__ = [
     "Deltas",
     "EDAFeatures",
     "EntropyFeatures",
+    "EventRelatedFeatures",
     "FearFeatures",
     "FractalFeatures",
     "HRVFeatures",

@@ -18,7 +18,7 @@ from ._statistical import statistic_groups
 
 # "sympathetic" is the band of Posada-Quintero et al. (2016), doi:10.1007/s10439-016-1606-6.
 BANDS = {"slow": (0.0, 0.05), "sympathetic": (0.045, 0.25), "fast": (0.05, 1.5)}
-_WORKING_RATE = 16.0
+WORKING_RATE = 16.0
 _SEGMENT_S = 128.0
 _SHORTEST_ROW_S = 4.0  # for anything but the plain statistics
 _TONIC = {f"tonic_{name}" for name in ("mean", "std", "range", "slope")}
@@ -115,7 +115,7 @@ class EDAFeatures(FeatureStep):
         found = row.shared(self._skin)
         if found is None or len(found[1]) < _SHORTEST_ROW_S * found[2]:
             return None
-        size = int(found[2] / _WORKING_RATE)
+        size = int(found[2] / WORKING_RATE)
         return covered(block_means(found[0], size), found[2] / size, 0) if size > 1 else found
 
     def _parts(self, row: Row) -> list[Covered | None]:
@@ -144,7 +144,7 @@ class EDAFeatures(FeatureStep):
         bands = fitting if self.bands is None else self.bands
         edges = check_nyquist(bands, source, "EDAFeatures")
         # Block means would hide a band above half the working rate.
-        read = self._working if np.all(edges <= _WORKING_RATE / 8) else self._skin
+        read = self._working if np.all(edges <= WORKING_RATE / 8) else self._skin
 
         def powers(row: Row) -> Any:
             spectrum = spectrum_of(row.shared(read), _SEGMENT_S)

@@ -15,6 +15,7 @@ from . import _e4_files as files
 from ._cells import Cells, frame_of_cells
 from ._channels import Channels, select_channels
 from ._folder import Folder, PathLike
+from ._recording import Content
 
 MAX_START_OFFSET_S = 600
 _MOST_UNEVEN_S = 60  # the files of a whole session end within seconds of each other
@@ -136,6 +137,13 @@ class Session:
                 f"Expected tags.csv in {self._folder.path}, found {self._folder.describe()}."
             )
         return files.read_tags(self._folder.text(_TAGS)) - self.start
+
+
+def e4_content(path: PathLike, channels: Channels = None) -> Content:
+    session = Session(path)
+    cells = session.read(select_channels(channels, KINDS, session.raw_channels() or ["hr"]))
+    tags = session.tags() if _TAGS in session._folder else np.empty(0)
+    return Content(cells, [(time, time, "tag") for time in tags.tolist()])
 
 
 def read_e4(

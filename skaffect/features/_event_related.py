@@ -1,0 +1,145 @@
+"""The skin's and the heart's response to an event."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from .._dsp.statistics import block_means
+from .._frame.base import NOT_NEGATIVE, POSITIVE
+from .._frame.beats import BeatsRow
+from ..preprocessing._eda_decomposer import check_eda_rate, on_skin
+from ..windowing._events import EVENT_ONSET
+from ._base import FeatureStep, Group
+from ._eda import WORKING_RATE
+from ._scr import find_responses
+from ._sources import Row, Source, beats_of, check_beats
+
+_SHORTEST_RISE_S = 3.0  # that must be left after the latest onset, for a response to reach its peak
+_LEAD_S = 1.0  # before an onset, in which its trough is sought
+_LEAST_COVERAGE = 0.5  # of a stretch, by normal intervals
+
+
+def _heart_rate(beats: BeatsRow, start: float, end: float) -> float:
+    """Return the mean over time in bpm, in which an interval counts by its part in the stretch."""
+    times, ends_normal, _ = beats
+    parts = np.diff(times.clip(start, end)) * ends_normal[1:]
+    if not parts.sum() >= _LEAST_COVERAGE * (end - start) > 0:
+        return np.nan
+    return 60 * (parts / np.diff(times)).sum() / parts.sum()
+
+
+class EventRelatedFeatures(FeatureStep):
+    """The skin conductance response and the change of heart rate, in the epochs of `make_epochs`.
+
+    For EDA: ``scr_amplitude`` in µS of the first response that begins within `onset`, 0 if there is
+    none; and its ``scr_latency`` and ``scr_rise_time`` in s, NaN if there is none. All are NaN for
+    flat samples, or a gap from a second before `onset` on. For ECG, PPG and beats, in bpm:
+    ``hr_before`` the event, ``hr_after`` it, and ``hr_change``.
+
+    Parameters
+    ----------
+    features : list of str, optional
+        Compute only these.
+    onset : (float, float), default=(1, 4)
+        Seconds after the event. An epoch must last 3 s longer.
+    threshold, smoothing
+        As in `EDAFeatures`.
+    heart_window : float, default=6
+        The seconds after the event that ``hr_after`` is the mean of.
+    before : float, optional
+        The seconds from a row's start to its event, for rows that `make_epochs` did not cut.
+    columns, remainder, rate, n_jobs
+        As in `EDAFeatures`. A plain array is taken for EDA.
+    """
+
+    _parameter_constraints: ClassVar = {
+        **FeatureStep._parameter_constraints,
+        "onset": [tuple, list],
+        "threshold": [POSITIVE],
+        "smoothing": [NOT_NEGATIVE],
+        "heart_window": [POSITIVE],
+        "before": [NOT_NEGATIVE, None],
+    }
+    _wanted = "an EDA, ECG, PPG or beats column"
+    _attaches_parts = True
+
+    def __init__(
+        self,
+        features: Any = None,
+        *,
+        onset: tuple[float, float] = (1, 4),
+        threshold: float = 0.01,
+        smoothing: float = 0.25,
+        heart_window: float = 6,
+        before: float | None = None,
+        columns: Any = None,
+        remainder: str = "drop",
+        rate: float | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.features = features
+        self.onset = onset
+        self.threshold = threshold
+        self.smoothing = smoothing
+        self.heart_window = heart_window
+        self.before = before
+        self.columns = columns
+        self.remainder = remainder
+        self.rate = rate
+        self.n_jobs = n_jobs
+
+    def _takes(self, source: Source) -> bool:
+        return source.kind == "eda" or (source.has_beats and self._is_preferred(source))
+
+    def _array_kind(self) -> str:
+        return "eda"
+
+    def _why_not_cacheable(self) -> str | None:
+        return f"reads the column {EVENT_ONSET}" if self.before is None else None
+
+    def _event_time(self, frame: pd.DataFrame, *known: Any) -> float:
+        found = {*frame.get(EVENT_ONSET, ()), *known} - {None}
+        if len(found) != 1:
+            raise ValueError(
+                "EventRelatedFeatures expected the event at one time in all rows, from make_epochs "
+                f"or before=; got {sorted(found)}."
+            )
+        return float(found.pop())
+
+    def _fit(self, frame: pd.DataFrame, y: Any) -> None:
+        if np.shape(self.onset) != (2,) or not 0 <= self.onset[0] < self.onset[1]:
+            raise ValueError(f"Expected onset as (earliest, latest) seconds, got {self.onset!r}.")
+        self.before_ = self._event_time(frame, self.before)
+        super()._fit(frame, y)
+
+    def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
+        self._event_time(frame, self.before_)
+        return super()._transform(frame)
+
+    def _response(self, row: Row) -> Any:
+        x, rate = on_skin(row.samples, row.dtype), row.dtype.rate
+        earliest, latest = np.add(self.before_, self.onset)
+        judged = x[max(int((earliest - _LEAD_S) * rate), 0) :]
+        if len(x) < (latest + _SHORTEST_RISE_S) * rate - 1 or not 0 < np.ptp(judged) < np.inf:
+            return None
+        size = max(int(rate / WORKING_RATE), 1)
+        found = find_responses(
+            block_means(x, size), rate / size, float(self.threshold), self.smoothing
+        )
+        found[:, :2] += (size - 1) / 2 / rate  # a block's time is its middle
+        for onset, peak, amplitude, _ in found[(earliest <= found[:, 0]) & (found[:, 0] <= latest)]:
+            return amplitude, onset - self.before_, peak - onset
+        return 0, np.nan, np.nan
+
+    def _heart(self, row: Row) -> Any:
+        edges = 0, self.before_, self.before_ + self.heart_window
+        before, after = (_heart_rate(beats_of(row), *edges[k : k + 2]) for k in (0, 1))
+        return before, after, after - before
+
+    def _groups(self, source: Source) -> list[Group]:
+        if source.kind == "eda":
+            check_eda_rate(source.signal, source.dtype)
+            return [Group(("scr_amplitude", "scr_latency", "scr_rise_time"), self._response)]
+        check_beats(source)
+        return [Group(("hr_before", "hr_after", "hr_change"), self._heart)]

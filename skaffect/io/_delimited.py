@@ -1,0 +1,224 @@
+"""CSV, TSV and xlsx tables with any header, as spreadsheets and people save them."""
+
+import gzip
+import io
+import re
+import zipfile
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .._extras import import_extra
+from ._plain_numbers import parse_plain_numbers
+from ._recording import blaming, by_name
+from ._text import BEGINNING, DELIMITERS, MISSING, MOST_TITLE_LINES, Line, TextFile, split
+
+MOST_TEXT_BYTES = 2**32
+_WORTH_COMPILING = 2**18  # bytes, below which loading the kernel costs more than it saves
+_VALUE = re.compile(r"[-+\N{MINUS SIGN}]?[.,]?\d[\d.,:/ eETZ+-]*(?: ?[AP]M)?")
+_UNIT = re.compile(
+    r"[\[(].*[\])]|(|[munµμkM])(V|S|s|g|A|Ohms?|Ω)|sec(onds)?|min|%|bpm|hz|no_units|a\.?u\.?|°?[CF]"
+    r"|deg(rees)?.*|.*/.*|-|micro\w+|volts?|kpa|local_flux",
+    re.IGNORECASE,
+)
+
+
+class Layout(NamedTuple):
+    delimiter: str
+    names: list[str]
+    last: Line  # above the rows
+
+
+def read_bytes(path: Path, sheet: Any = None) -> TextFile:
+    """Return a file's text: unpacked if it is gzipped, and as CSV if it is a workbook."""
+    suffix, size = path.suffix.lower(), path.stat().st_size
+    with blaming(path, f"a {suffix} file"):
+        if suffix == ".xlsx":
+            with zipfile.ZipFile(path) as archive:
+                size = sum(member.file_size for member in archive.infolist())
+        elif suffix == ".gz":  # whose end states the size, or is no end
+            with path.open("rb") as file:
+                file.seek(-4, 2)
+                size = int.from_bytes(file.read(), "little")
+        if size > MOST_TEXT_BYTES:
+            raise ValueError(
+                f"Expected at most {MOST_TEXT_BYTES:,} bytes, but {path} claims {size:,}."
+            )
+        if suffix == ".xlsx":
+            return TextFile(str(path), _sheet_as_csv(path, sheet))
+        with (gzip.open if suffix == ".gz" else open)(path, "rb") as file:
+            data = file.read(size + 1)
+        if len(data) > size:
+            raise EOFError("it unpacks to more than it states")
+    # Python's csv module ends lines so on Windows, and pandas would take each for two.
+    return TextFile(
+        str(path), data.replace(b"\r\r\n", b"\n") if b"\r\r\n" in data[: 2**16] else data
+    )
+
+
+def _sheet_as_csv(path: Path, sheet: Any) -> bytes:
+    import_extra("openpyxl", "io")
+    with pd.ExcelFile(path) as book:
+        names = (
+            book.sheet_names
+            if sheet is None
+            else [name for name in book.sheet_names if name == sheet]
+        )
+        filled = [
+            t
+            for name in names
+            if not (t := pd.read_excel(book, name, header=None, dtype=object)).empty
+        ]
+        if len(filled) != 1:
+            raise ValueError(
+                f"Expected one sheet with data in {path}. Choose among {book.sheet_names} with "
+                "sheet=."
+            )
+    return filled[0].to_csv(header=False, index=False).encode()
+
+
+def _is_row(cells: list[str]) -> bool:
+    """Return whether `cells` hold a number or a date, or only say that they have none."""
+    return any(map(_VALUE.fullmatch, cells)) or all(cell.lower() in MISSING for cell in cells)
+
+
+def _find_layout(lines: list[Line], delimiter: str) -> Layout | None:
+    """Take the line of words that has the most rows below it, and a line of units with it."""
+    table = [(line, cells) for line in lines if any(cells := split(line.text, delimiter))]
+    words = [k for k, (_, cells) in enumerate(table) if not _is_row(cells)]
+    lengths = np.diff([*words, len(table)]) - 1
+    if not lengths.any():
+        return None
+    at = words[lengths.argmax()]
+    last, names = table[at]
+    if at - 1 in words and all(_UNIT.fullmatch(cell) for cell in names if cell):
+        above = table[at - 1][1]
+        if sum(map(bool, above)) >= sum(map(bool, names)) and len(above) >= len(names) - 1:
+            units = (cell.strip("[]()") for cell in [*names, *[""] * len(above)])
+            names = [
+                f"{n} [{u}]" if n and u.strip("-") else n
+                for n, u in zip(above, units, strict=False)
+            ]
+    return Layout(delimiter, names, last)
+
+
+def find_layout(file: TextFile, names: Any = None) -> Layout:
+    """Return the delimiter and the header. With `names`, the file need have no header."""
+    lines = list(islice(file.lines(), 3 * MOST_TITLE_LINES))
+    for delimiter in DELIMITERS:
+        layout = _find_layout(lines, delimiter)
+        if names is not None:
+            layout = Layout(delimiter, list(names), layout.last if layout else BEGINNING)
+        if layout and len(layout.names) > 1:
+            first = next(
+                (line.text for line in lines[layout.last.number :] if line.text.strip()), ""
+            )
+            if delimiter in first:
+                return layout
+    # In a single column a comma is a decimal mark.
+    layout = _find_layout(lines, ";")
+    if names is not None and len(names) == 1:
+        return Layout(";", list(names), layout.last if layout else BEGINNING)
+    if layout is None or names is not None:
+        raise file.error(
+            1,
+            "expected a header and rows of numbers, separated by commas, semicolons or tabs; the "
+            f"file begins with {lines[0].text[:60] if lines else ''!r}. For one without a header, "
+            "pass the names= of all its columns.",
+        )
+    return layout
+
+
+def _parsed(file: TextFile, layout: Layout) -> pd.DataFrame:
+    """Return the cells under the numbers of their lines and columns, as pandas reads them."""
+    delimiter, width, offset = layout.delimiter, len(layout.names), layout.last.end
+    if len(file.data) > _WORTH_COMPILING:
+        columns = parse_plain_numbers(file.data, offset, width, delimiter)
+        if columns is not None:
+            return pd.DataFrame(columns.T, copy=False)
+    head = [split(line.text, delimiter) for line in islice(file.lines(layout.last), 20)]
+    has_commas = any(re.fullmatch(r"[-+]?\d*,\d+(e.*)?", c, re.I) for cells in head for c in cells)
+    if has_commas:
+        file.number("0,0", layout.last.number + 1)  # so that a point is then refused
+    body = io.BytesIO(file.data)
+    body.seek(offset)
+    try:
+        return pd.read_csv(
+            body,
+            sep=delimiter,
+            names=range(max([width, *map(len, head)])),
+            decimal="," if has_commas and delimiter != "," else ".",
+            skip_blank_lines=False,
+            skipinitialspace=delimiter != "\t",
+            low_memory=False,
+            encoding_errors="replace",
+        )
+    except pd.errors.ParserError as error:
+        found = re.search(r"line (\d+)", str(error))
+        line = layout.last.number + int(found[1] if found else 1)
+        raise file.error(
+            line, f"expected {width} cells as in the header, got more or an open quote."
+        ) from error
+
+
+def _as_numbers(file: TextFile, column: pd.Series) -> pd.Series:
+    """Return a column of text as floats if most of its first cells are numbers."""
+    cells = column.astype("str").str.strip().replace("", np.nan)
+    first = cells.dropna()[:50]
+    if first.str.fullmatch(
+        r"[-+\N{MINUS SIGN}]?[\d.,]+([eE][-+]?\d+)?|(?i:nan?|n/a|null|-)"
+    ).sum() * 2 < len(first):
+        return cells
+    return pd.Series(list(map(file.number, cells.fillna(""), cells.index)), cells.index, float)
+
+
+def read_rows(file: TextFile, layout: Layout) -> pd.DataFrame:
+    """Return the rows under their line numbers, without those at the ends that are empty.
+
+    ``attrs["empty"]`` has the empty rows in between, each with whether it is a bare line.
+    """
+    table, width = _parsed(file, layout), len(layout.names)
+    table.index = pd.RangeIndex(len(table)) + layout.last.number + 1
+    for k, dtype in table.dtypes.items():
+        if dtype.kind != "f" and dtype.kind != "i":
+            table[k] = _as_numbers(file, table[k])
+    if table.shape[1] > width and (beyond := table.iloc[:, width:].notna().any(axis=1)).any():
+        raise file.error(beyond.idxmax(), f"expected {width} cells as in the header, got more.")
+    if not file.data.endswith((b"\n", b"\r")):
+        cells = split(
+            file.data[-(2**16) :].splitlines()[-1].decode(errors="replace"), layout.delimiter
+        )
+        if any(cells) and any(layout.names[len(cells) :]):
+            raise file.error(
+                table.index[-1], f"expected {width} cells, got {cells}. The file is cut short."
+            )
+    empty = {}
+    if table[0].hasnans and len(void := table.index[table.isna().all(axis=1)]):
+        texts = file.data.splitlines()
+        empty = {
+            n: not texts[n - 1].strip(b" ") for n in void if not texts[n - 1].strip(b' ";,|\t')
+        }
+        filled = table.index.drop(list(empty))
+        table = table.loc[filled.min() : filled.max()] if len(filled) else table[:0]
+    if table.empty:
+        raise file.error(layout.last.number + 1, "expected rows of numbers, got none.")
+    named = [k for k, name in enumerate(layout.names) if name]
+    table = table if len(named) == table.shape[1] else table[named]
+    table.columns = pd.Index(list(by_name((layout.names[k], k) for k in named)))
+    table.attrs["empty"] = {n: is_bare for n, is_bare in empty.items() if n in table.index}
+    return table
+
+
+def without_empty_rows(table: pd.DataFrame) -> pd.DataFrame:
+    empty = table.attrs.pop("empty", {})
+    return table.drop(index=list(empty)) if empty else table
+
+
+def read_cells(path: Path, sheet: Any = None) -> pd.DataFrame:
+    """Return a table under its line numbers, in which columns of numbers are floats."""
+    file = read_bytes(path, sheet)
+    table = without_empty_rows(read_rows(file, find_layout(file)))
+    return table.astype(dict.fromkeys(table.select_dtypes("number"), float))

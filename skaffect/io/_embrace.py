@@ -1,0 +1,78 @@
+"""Empatica EmbracePlus' Avro files."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .._extras import import_extra
+from .._frame.beats import Beats
+from ._cells import Cells
+from ._grid import Clock
+from ._recording import Content, blaming, signal
+from ._tables import naming
+
+_STREAMS = {
+    "bvp": {"bvp": "values"},
+    "eda": {"eda": "values"},
+    "temperature": {"temp": "values"},
+    "accelerometer": {f"acc_{axis}": axis for axis in "xyz"},
+}
+_LONGEST_JOIN_S = 0.5  # between two files of one wearing, beyond a sample's period
+
+
+def _values(part: dict[str, Any], key: str) -> Any:
+    values, ends = np.array(part[key], float), part.get("imuParams")
+    if ends:
+        values *= (ends["physicalMax"] - ends["physicalMin"]) / (
+            ends["digitalMax"] - ends["digitalMin"]
+        )
+    return values
+
+
+def _clock(parts: list[dict[str, Any]], start: int) -> Clock:
+    """Each file has its own start and its own slightly different rate."""
+    rate = float(np.median([part["samplingFrequency"] for part in parts]))
+    times = [
+        (part["timestampStart"] - start) / 1e6
+        + np.arange(len(part["x" if "x" in part else "values"])) / part["samplingFrequency"]
+        for part in parts
+    ]
+    joined = np.maximum.accumulate(np.concatenate(times))
+    return Clock(joined, np.flatnonzero(np.diff(joined) > 1 / rate + _LONGEST_JOIN_S), rate)
+
+
+def embrace_content(path: Path) -> Content:
+    """One file, or a folder of the files that follow one another."""
+    fastavro = import_extra("fastavro", "io")
+    streams: dict[str, list[Any]] = {name: [] for name in _STREAMS}
+    peaks, tags = [], []
+    for own in sorted(path.glob("*.avro")) if path.is_dir() else [path]:
+        with blaming(own, "an EmbracePlus file"), own.open("rb") as file:
+            for raw in (record["rawData"] for record in fastavro.reader(file)):
+                for name, keys in _STREAMS.items():
+                    part = raw.get(name)
+                    if part and part["samplingFrequency"] and part[next(iter(keys.values()))]:
+                        streams[name].append(
+                            part | {key: _values(part, key) for key in keys.values()}
+                        )
+                peaks += raw.get("systolicPeaks", {}).get("peaksTimeNanos", [])
+                tags += raw.get("tags", {}).get("tagsTimeMicros", [])
+    start = min((part["timestampStart"] for parts in streams.values() for part in parts), default=0)
+    cells: Cells = {}
+    for name, keys in _STREAMS.items():
+        if parts := sorted(streams[name], key=lambda part: part["timestampStart"]):
+            clock = _clock(parts, start)
+            with naming(path):
+                columns = clock.place(
+                    [np.concatenate([p[key] for p in parts]) for key in keys.values()], 0
+                )
+            cells |= {
+                label: signal(label, x, clock.rate) for label, x in zip(keys, columns, strict=True)
+            }
+    times = (np.unique(np.array(peaks, np.int64)) - 1000 * start) / 1e9
+    if len(times := times[times >= 0]) and cells:
+        cells["peaks"] = Beats(
+            times, duration=max(times[-1], *(c.duration for c in cells.values()))
+        )
+    return Content(cells, [(t, t, "tag") for t in sorted((tag - start) / 1e6 for tag in tags)])

@@ -1,0 +1,99 @@
+"""Features as a table for R or a spreadsheet."""
+
+import csv
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._extras import import_extra
+from .._files import replacing
+from .._frame.columns import describe, frame_dtypes, is_timed
+from ..features._units import feature_unit
+from ._folder import PathLike
+
+_SHEET_SHAPE = 2**20 - 1, 2**14
+
+
+def _as_text(value: Any) -> Any:
+    """Mark text that a spreadsheet would run as a formula."""
+    is_formula = isinstance(value, str) and value.lstrip(" ").startswith(tuple("=+-@\t\r"))
+    return f"'{value}" if is_formula else value
+
+
+def _write_csv(table: pd.DataFrame, path: Path) -> None:
+    words = table.select_dtypes(exclude=["number", "bool"])
+    table = table.assign(**{name: column.map(_as_text) for name, column in words.items()})
+    table.rename(columns=_as_text).to_csv(path, index=False, quoting=csv.QUOTE_NONNUMERIC)
+
+
+def _write_workbook(sheets: dict[str, pd.DataFrame], path: Path) -> None:
+    openpyxl = import_extra("openpyxl", "io")
+    book = openpyxl.Workbook(write_only=True)
+    for title, table in sheets.items():
+        sheet = book.create_sheet(title)
+
+        def cell(value: Any, sheet: Any = sheet) -> Any:
+            if not isinstance(value, str):
+                return None if pd.isna(value) else value
+            text = openpyxl.cell.WriteOnlyCell(sheet, value)
+            text.data_type = "s"  # even if it begins with =
+            return text
+
+        for row in table.columns, *table.itertuples(index=False):
+            sheet.append(list(map(cell, row)))
+    book.save(path)
+
+
+def export_features(
+    features: pd.DataFrame, path: PathLike, X: pd.DataFrame, condition: Any = None
+) -> pd.DataFrame:
+    """Write a row for each window or epoch, with whose it is, and a dictionary of units.
+
+    Parameters
+    ----------
+    features : DataFrame
+        From a feature step, with its index.
+    path : path
+        An ``.xlsx`` file gets the sheets ``features`` and ``units``, and keeps names such as
+        ``007`` as text. Beside a ``.csv`` file comes ``<name>_units.csv``. Both are UTF-8 with text
+        in quotes, and text that begins like a formula gets an apostrophe before it.
+    X : DataFrame
+        The signals that the features are of, which tell their units. One row is enough.
+    condition : array-like, optional
+        Each row's label.
+
+    Returns
+    -------
+    DataFrame
+        The dictionary. A unit is ``1`` for a plain number, and empty where it is not known.
+    """
+    path, dtypes = Path(path).expanduser(), frame_dtypes(X)
+    if path.suffix.lower() not in (".csv", ".xlsx"):
+        raise ValueError(f"Expected a name that ends in .csv or .xlsx, got {path}.")
+    if any(map(is_timed, features.dtypes)) or "subject" not in features.index.names:
+        raise ValueError(
+            "Expected features with the index of their rows, got the levels "
+            f"{list(features.index.names)} and {describe(frame_dtypes(features))}."
+        )
+    whose = features.index.to_frame(index=False).drop(columns="row", errors="ignore")
+    if condition is not None:
+        whose.insert(min(2, whose.shape[1]), "condition", np.asarray(condition))
+    whose = whose.astype(dict.fromkeys(whose.columns.drop("start", errors="ignore"), "str"))
+    table = pd.concat([whose, features.reset_index(drop=True).rename(columns=str)], axis=1)
+    units = {name: "s" if name == "start" else "text" for name in whose}
+    units |= {str(name): feature_unit(name, dtypes) for name in features}
+    dictionary = pd.DataFrame({"column": list(units), "unit": list(units.values())})
+    if path.suffix.lower() == ".csv":
+        with replacing(path) as new, replacing(path.with_stem(f"{path.stem}_units")) as beside:
+            _write_csv(table, new)
+            _write_csv(dictionary, beside)
+    elif np.greater(table.shape, _SHEET_SHAPE).any():
+        raise ValueError(
+            f"Expected at most {_SHEET_SHAPE} cells for a sheet, got {table.shape}. Use .csv."
+        )
+    else:
+        with replacing(path) as new:
+            _write_workbook({"features": table, "units": dictionary}, new)
+    return dictionary

@@ -1,0 +1,92 @@
+"""From the contents of files to one frame, and a table of their markers."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._dsp.fir import resample
+from .._dsp.gaps import across_gaps
+from .._frame.columns import kind_of
+from .._frame.signal import Signal, SignalDtype
+from ._cells import Cells, frame_of_cells
+from ._channels import select_channels
+from ._recording import Content, by_name, runs, signal, tidy_name
+
+_HIGHEST_US = 300  # far beyond any skin's conductance
+_ONE_RATE = 0.01  # by which the clocks of one kind of device differ
+
+
+def relabelled(
+    content: Content, channels: Any, kinds: Any, units: Any, tidy: bool = True
+) -> Content:
+    """Return `content` with the channels that a user asks for, and what they say of those."""
+    spell = tidy_name if tidy else str
+    cells, markers = by_name((spell(n), c) for n, c in content.cells.items()), list(content.markers)
+    if isinstance(status := cells.get("status"), Signal) and "status" not in (channels or ()):
+        del cells["status"]
+        markers += runs(np.asarray(status), np.arange(len(status)) / status.rate, status.duration)
+    kinds, units = ({spell(k): v for k, v in (given or {}).items()} for given in (kinds, units))
+    signals = [name for name, cell in cells.items() if isinstance(cell, Signal)]
+    if strays := [name for name in (*kinds, *units) if name not in signals]:
+        raise ValueError(f"Expected kinds= and units= for some of {signals}, got {strays}.")
+    for name in {*kinds, *units}:
+        cell: Any = cells[name]
+        cells[name] = signal(
+            name, cell, cell.rate, units.get(name, cell.unit), kinds.get(name, cell.kind)
+        )
+    if channels is not None:
+        asked = map(tidy_name, [channels] if isinstance(channels, str) else channels)
+        own = {name: str(kind_of(cell.dtype)) for name, cell in cells.items()}
+        cells = {name: cells[name] for name in select_channels(list(asked), own, ())}
+    if not cells:
+        raise ValueError("Expected a channel with samples, got none.")
+    for name, cell in cells.items():
+        is_skin = isinstance(cell, Signal) and cell.unit == "µS" and name not in units
+        if is_skin and np.count_nonzero(cell[::100] > _HIGHEST_US) > len(cell[::100]) / 2:
+            raise ValueError(
+                f"Expected {name!r} in µS, but it is mostly above {_HIGHEST_US}. Say what it is "
+                "in, "
+                f'as in units={{{name!r}: "Ohm"}}; "a.u." leaves it as it is.'
+            )
+    return Content(cells, markers, content.subject)
+
+
+def _at_one_rate(rows: Sequence[Cells], name: str) -> None:
+    """Bring a channel's rates to their median, where only the devices' clocks make them differ."""
+    signals = [(row, cell) for row in rows if isinstance(cell := row.get(name), Signal)]
+    rates = sorted(cell.rate for _, cell in signals)
+    if rates and rates[-1] <= rates[0] * (1 + _ONE_RATE):
+        rate = rates[len(rates) // 2]
+        for row, cell in (pair for pair in signals if pair[1].rate != rate):
+            step, out = cell.rate / rate, np.empty(round(cell.duration * rate))
+            across_gaps(partial(resample, step=step), np.asarray(cell, float), out, step=step)
+            row[name] = Signal(out, SignalDtype(rate, cell.kind, cell.unit))
+
+
+def _marker_rows(content: Content) -> pd.DataFrame:
+    """A point in time lasts until the next marker, or else to the recording's end."""
+    starts, ends, labels = zip(*content.markers, strict=True) if content.markers else ((), (), ())
+    table = pd.DataFrame(
+        {"start": np.array(starts, float), "end": np.array(ends, float), "label": labels}
+    )
+    edges = np.unique([*starts, max(cell.duration for cell in content.cells.values())])
+    following = np.append(edges, edges[-1] + 1)[np.searchsorted(edges, table["start"], "right")]
+    table["end"] = table["end"].where(table["end"] > table["start"], following)
+    return table.sort_values("start", kind="stable")
+
+
+def as_frames(contents: Mapping[tuple[Any, Any], Content], return_markers: bool) -> Any:
+    """Return a frame with a row for each pair of subject and recording, and maybe the markers."""
+    rows = [content.cells for content in contents.values()]
+    dtypes = {name: cell.dtype for row in rows for name, cell in row.items()}
+    for name in dtypes if len(rows) > 1 else ():
+        _at_one_rate(rows, name)
+    X = frame_of_cells(rows, dtypes, *map(list, zip(*contents, strict=True)))
+    if not return_markers:
+        return X
+    tables = [_marker_rows(c).assign(subject=s, recording=r) for (s, r), c in contents.items()]
+    markers = pd.concat([t for t in tables if len(t)] or tables, ignore_index=True)
+    return X, markers[["subject", "recording", "start", "end", "label"]]
