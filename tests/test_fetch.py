@@ -2,10 +2,11 @@ import shutil
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
 
 import pytest
 
-from skaffect.datasets import fetch_noneeg, fetch_wearable_stress, load_wearable_stress
+from skaffect.datasets import _fetch, fetch_noneeg, fetch_wearable_stress, load_wearable_stress
 
 
 @pytest.fixture
@@ -63,6 +64,17 @@ def test_changed_or_absent_file(serve, real_data, tmp_path, name):
     (mirror / name).unlink()
     with pytest.raises(OSError, match=f"Cannot download .*{name}.*base_url="):
         fetch()
+
+
+def test_a_file_that_differs_comes_from_the_other_version(serve, real_data, tmp_path, monkeypatch):
+    folder, other = real_data("wearable-stress"), tmp_path / "other"
+    shutil.copytree(folder / "Wearable_Dataset/STRESS/S01", other / "Wearable_Dataset/STRESS/S01")
+    for path in filter(Path.is_file, folder.iterdir()):
+        (other / path.name).write_text("another version")
+    urls = [serve(other)[0], serve(folder)[0]]
+    monkeypatch.setattr(_fetch, "_WEARABLE_STRESS", _fetch._WEARABLE_STRESS._replace(urls=urls))
+    study = fetch_wearable_stress(data_home=tmp_path, subjects="S01")
+    assert study.ratings.equals(load_wearable_stress(folder, subjects="S01").ratings)
 
 
 def _mirror(source, folder):

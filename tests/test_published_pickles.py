@@ -13,6 +13,12 @@ PYTHON_2 = (
     b"(K\x01K\x02\x85cnumpy\ndtype\nU\x02i2K\x00K\x01\x87R(K\x03U\x01<NNNJ\xff\xff\xff\xff"
     b"J\xff\xff\xff\xffK\x00tb\x89U\x04\x01\x00\xff\x00tbs."
 )
+# The same in Python 2's default protocol, which is text.
+PYTHON_2_TEXT = (
+    b"(dp0\nS'x'\np1\ncnumpy.core.multiarray\n_reconstruct\np2\n(cnumpy\nndarray\np3\n(I0\ntp4\n"
+    b"S'b'\np5\ntp6\nRp7\n(I1\n(L2L\ntp8\ncnumpy\ndtype\np9\n(S'i2'\np10\nI0\nI1\ntp11\nRp12\n"
+    b"(I3\nS'<'\np13\nNNNI-1\nI-1\nI0\ntp14\nbI00\nS'\\x01\\x00\\xff\\x00'\np15\ntp16\nbs."
+)
 
 
 @pytest.fixture
@@ -32,8 +38,14 @@ def test_arrays_and_containers(read, protocol):
     np.testing.assert_equal(read(pickle.dumps(content, protocol)), content)
 
 
-def test_python_2(read):
-    assert read(PYTHON_2)["x"].tolist() == [1, 255]
+@pytest.mark.parametrize("data", [PYTHON_2, PYTHON_2_TEXT], ids=["binary", "text"])
+def test_python_2(read, data):
+    assert read(data)["x"].tolist() == [1, 255]
+
+
+def test_buffer_must_be_as_long_as_it_claims(read):
+    with pytest.raises(ValueError, match="1 of an array's 1,000,000 bytes"):
+        read(b"\x80\x05" + pickle.BYTEARRAY8 + (10**6).to_bytes(8, "little") + b".")
 
 
 @pytest.mark.parametrize(

@@ -229,6 +229,7 @@ def test_mahnob(tmp_path, unit):
     assert study.segments.loc[1, ["start", "end", "stimulus"]].tolist() == [1, 4, "20.avi"]
     assert study.ratings.iloc[0].tolist() == [2, 8, 3, 4, 3]
     assert "P02: trial_01 has 1 stimulus markers" in issues(study)
+    assert "P01: The trials [2, 3, 4, 5, 6, 7, 8, 9, 11, " in issues(study)
     assert "No rated" in study.excluded["mahnob/P12"]
 
 
@@ -262,6 +263,56 @@ def test_swell(load, copy):
     assert datasets.load_swell(root, subjects="pp1").data["ecg"].iloc[0].duration == 65
 
 
+@pytest.mark.parametrize(
+    ("minute", "conditions", "issue"),
+    [
+        ("T1316", ["relaxation", "neutral"], "its row is all that follows"),
+        ("T1318", ["relaxation"], "it has no row of work"),
+    ],
+)
+def test_swell_file_in_which_the_table_has_only_relaxation(copy, minute, conditions, issue):
+    table = (root := copy("swell")) / _published.SWELL_MINUTES
+    table.write_text(table.read_text().replace("T1317", "T1417").replace("T1316", minute))
+    study = datasets.load_swell(root, subjects="PP1", rest=True)
+    block = study.segments.query("recording == 'block_1'")
+    assert (block["condition"].tolist(), block["end"].max()) == (conditions, 65)
+    assert f"only relaxation in block_1, so {issue}" in issues(study)
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "sep", "column"),
+    [
+        ("case", "interpolated/annotations/sub_2.csv", ",", "valence"),
+        ("recola", "valence/P16.csv", ";", "FF3"),
+    ],
+)
+def test_trace_off_its_scale(copy, name, file, sep, column):
+    (path,) = (root := copy(name)).rglob(file)
+    table = pd.read_csv(path, sep=sep)
+    table.loc[45, column] = 999
+    table.to_csv(path, sep=sep, index=False)
+    study = getattr(datasets, f"load_{name}")(root)
+    assert np.nanmax(study.ratings["valence"].iloc[0]) < 10
+    assert study.traces["valence"].isna().to_numpy().sum() == 1
+    assert "valence has values missing or off the scale: 1." in issues(study)
+
+
+def test_recola_video_keeps_to_the_features_and_lists_what_they_lack(copy):
+    path = (root := copy("recola")) / "RECOLA-Video-features/P16.arff"
+    path.write_text(path.read_text().replace("Face_", "VIDEO_40_LLD_Face_"))
+    study = datasets.load_recola_video(root)
+    assert list(study.data) == ["AU1", "AU2"]
+    assert "P16.arff has 2 of 40 features" in issues(study)
+    assert "P16.arff has frames with missing features: 1." in issues(study)
+    assert study.excluded["recola/P43"] == "Not in the folder."
+
+
+def test_a_link_is_no_second_copy(copy):
+    root = copy("dreamer")
+    (root.parent / "link").symlink_to(root)
+    assert len(datasets.load_dreamer(root.parent).data) == 4
+
+
 def test_case(load):
     study = load("case")
     assert first_samples(study) == {name: 102 + 100 * i for i, name in enumerate(study.data)}
@@ -288,7 +339,8 @@ def test_recola(load, folder):
     np.testing.assert_allclose(y, [-0.05, -0.15, -0.25, -0.35])
     y = align_ratings(Windower(length=1).fit_transform(study.data), study.traces, raters=["FF3"])[1]
     np.testing.assert_allclose(y["arousal"], [0.3, 0.4])
-    assert "recola/P17" in study.excluded
+    assert "no biosignals" in study.excluded["recola/P17"]
+    assert study.excluded["recola/P19"] == "Not in the folder."
 
     video = datasets.load_recola_video(folder("recola"))
     assert video.subjects["group"].tolist() == [4, 5]

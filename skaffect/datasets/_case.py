@@ -9,14 +9,7 @@ from .._frame.signal import SignalDtype
 from ..io._channels import Channels
 from ..io._folder import PathLike
 from ._files import read_timed
-from ._source import (
-    Recording,
-    Segment,
-    Source,
-    Subjects,
-    named_apart,
-    runs,
-)
+from ._source import Recording, Segment, Source, Subjects, named_apart, runs
 
 _RATE, _JOYSTICK_RATE = 1000, 20
 _COLUMNS = {
@@ -78,7 +71,7 @@ class _Case(Source):
             )
         segments = named_apart(Segment(a / _RATE, b / _RATE, *_VIDEOS[v]) for a, b, v in videos)
         cells = self.checked_cells(subject, "session", {n: signals[c] for n, c in columns.items()})
-        traces = {name: ratings[name].to_frame("self") for name in ratings}
+        traces = {d: self.trace_on_scale(subject, d, ratings[d].to_frame("self")) for d in ratings}
         yield Recording("session", cells, segments, traces)
 
     def subject_table(self) -> pd.DataFrame:

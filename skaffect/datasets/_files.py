@@ -37,6 +37,8 @@ class Files:
         """Return the file of this name, if there is one below the folders `within`."""
         part = f"/{within}/".lower().replace("//", "/")
         found = [p for p in self.by_name.get(name.lower(), ()) if part in p.as_posix().lower()]
+        if len(found) > 1:  # a link to a file or its folder is no second copy
+            found = list({path.resolve(): path for path in found}.values())
         if len(found) > 1:
             raise ValueError(
                 f"Expected one {name} below {self.root}, got {found[0]} and {found[1]}. Pass a "

@@ -18,6 +18,7 @@ from ._labels import GENEVA_ELECTRODES, QUADRANTS
 from ._source import Recording, Source, Subjects, conductance, eeg_dtypes
 
 _RATE = 256
+_TRIALS = range(1, 21)
 _MARGIN_S = 30  # about this much is recorded before and after each stimulus
 _MOST_US = 1000  # far above any skin's conductance, and far below its resistance in ohms
 _EEG = eeg_dtypes(GENEVA_ELECTRODES, _RATE, "uV")
@@ -112,6 +113,8 @@ class _Mahnob(Source):
 
     def recordings(self, subject: str, channels: Sequence[str]) -> Iterator[Recording]:
         labels = [*dict.fromkeys(label for name in channels for label in _LABELS[name]), "Status"]
+        if absent := [trial for trial in _TRIALS if trial not in self._sessions[subject]]:
+            self.note(subject, f"The trials {absent} are not in the folder.")
         for trial, (folder, ratings, video) in sorted(self._sessions[subject].items()):
             name, paths = f"trial_{trial:02d}", list(folder.glob("[!.]*.[bB][dD][fF]"))
             if len(paths) != 1:

@@ -11,12 +11,7 @@ from ..io._channels import Channels
 from ..io._folder import PathLike
 from ..io._wfdb import wfdb_content
 from ._files import laid_out
-from ._source import (
-    Recording,
-    Segment,
-    Source,
-    Subjects,
-)
+from ._source import Recording, Segment, Source, Subjects
 
 _COLUMNS = {  # each one's record, name there and type
     "eda": ("AccTempEDA", "EDA", SignalDtype(8, "eda", ARBITRARY_UNIT)),

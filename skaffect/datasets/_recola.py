@@ -15,19 +15,14 @@ from ..io._channels import Channels
 from ..io._folder import PathLike
 from ..labels import align_ratings
 from ._files import read_timed
-from ._source import (
-    Recording,
-    Segment,
-    Source,
-    Subjects,
-    trace_table,
-)
+from ._source import Recording, Segment, Source, Subjects, trace_table
 
 _RATE, _FRAME_RATE = 1000, 25
 _RATERS = ("FM1", "FM2", "FM3", "FF1", "FF2", "FF3")
 _DIMENSIONS = ("arousal", "valence")
 _IDS = "16 17 19 21 23 25 26 28 30 34 37 39 41 42 43 45 46 48 56 58 62 64 65"
-_VIDEO_PREFIX = "VIDEO_40_LLD_"
+_VIDEO_PREFIX, _N_VIDEO_FEATURES = "VIDEO_40_LLD_", 40
+_NOT_A_FEATURE = "Face_detection_probability"
 
 _DESCR = """\
 RECOLA: five minutes of a video call by each of 23 people, 18 of them with ECG and EDA at 1000 Hz.
@@ -46,6 +41,9 @@ class _Recola(Source):
     dtypes: ClassVar = {kind: SignalDtype(_RATE, kind, ARBITRARY_UNIT) for kind in ("ecg", "eda")}
     target_names = ("conversation",)
     trace_rate = _FRAME_RATE
+    why_absent: ClassVar = dict.fromkeys(
+        ["P17", "P43", "P48", "P58", "P62"], "Not in the folder; reported to have no biosignals."
+    )
     module, suffix = "RECOLA-Biosignals-recordings", ".csv"
 
     def has(self, subject: str) -> bool:
@@ -56,7 +54,8 @@ class _Recola(Source):
         traces = {}
         for dimension in _DIMENSIONS:
             path = self.files.require(f"{subject}.csv", f"emotional_behaviour/{dimension}")
-            traces[dimension] = read_timed(path, "time", _RATERS, _FRAME_RATE)
+            raters = read_timed(path, "time", _RATERS, _FRAME_RATE)
+            traces[dimension] = self.trace_on_scale(subject, dimension, raters)
             if abs((seconds := len(traces[dimension]) / _FRAME_RATE) - duration) > 2:
                 self.note(subject, f"{dimension} is rated for {seconds:g} s of {duration:g} s.")
         return Recording("session", cells, [Segment(0, duration, 0, "session")], traces)
@@ -75,6 +74,7 @@ class _Recola(Source):
 class _RecolaVideo(_Recola):
     layout = "RECOLA-Video-features/P16.arff and so on, and RECOLA-Annotation"
     module, suffix = "RECOLA-Video-features", ".arff"
+    why_absent: ClassVar = {}
 
     def frames(self, subject: str) -> pd.DataFrame:
         """Return the features by time. They are found by name, since their order is unconfirmed."""
@@ -84,7 +84,11 @@ class _RecolaVideo(_Recola):
             names = re.findall(r"(?im)^@attribute\s+['\"]?([^\s'\"]+)", header)
             rows = [line.split(",") for line in map(str.strip, file) if line and line[0] != "%"]
         times = [name for name in names if "time" in name.lower()]
-        features = {n: n.partition(_VIDEO_PREFIX)[2] for n in sorted(names) if _VIDEO_PREFIX in n}
+        features = {
+            name: name.partition(_VIDEO_PREFIX)[2]
+            for name in sorted(names)
+            if _VIDEO_PREFIX in name and not name.endswith(_NOT_A_FEATURE)
+        }
         try:
             if len(times) != 1 or not features:
                 raise ValueError(f"the attributes {names[:6]}")
@@ -97,6 +101,10 @@ class _RecolaVideo(_Recola):
                 f"Expected a time and numbers named {_VIDEO_PREFIX}... in {path}, got {error}. It "
                 "is cut short, or of another edition, such as AVEC's."
             ) from error
+        if len(features) != _N_VIDEO_FEATURES:
+            self.note(subject, f"{path.name} has {len(features)} of {_N_VIDEO_FEATURES} features.")
+        if count := table.isna().any(axis=1).sum():
+            self.note(subject, f"{path.name} has frames with missing features: {count}.")
         return table.set_index(times).rename(columns=features)
 
 

@@ -100,6 +100,7 @@ class Source(ABC):
     # Reasons by subject, for those who cannot be loaded and those who must be asked for.
     unlabelled: ClassVar[Mapping[str, str]] = {}
     left_out_by_default: ClassVar[Mapping[str, str]] = {}
+    why_absent: ClassVar[Mapping[str, str]] = {}  # for those whom a complete copy may lack
 
     def __init_subclass__(cls) -> None:
         if not hasattr(cls, "kinds"):
@@ -175,6 +176,14 @@ class Source(ABC):
             self.note(subject, f"{name} has ratings that are missing or off the scale: {bad}.")
         return {key: value for key, value in ratings.items() if key not in bad}
 
+    def trace_on_scale(self, subject: str, dimension: str, raters: pd.DataFrame) -> pd.DataFrame:
+        """Return the traces with NaN for values off their scale, and record all gaps."""
+        low, high = SCALES[self.scale][dimension]
+        is_valid = (low <= raters) & (raters <= high)
+        if count := (~is_valid).to_numpy().sum():
+            self.note(subject, f"{dimension} has values missing or off the scale: {count}.")
+        return raters.where(is_valid)
+
     def trial(
         self,
         subject: str,
@@ -244,7 +253,11 @@ class Source(ABC):
 
     def choose(self, subjects: Subjects) -> tuple[list[str], dict[str, str]]:
         """Return the subjects to read, and why others are left out unasked."""
-        absent = {s: "Not in the folder." for s in self.published_subjects if not self.has(s)}
+        absent = {
+            subject: self.why_absent.get(subject, "Not in the folder.")
+            for subject in self.published_subjects
+            if not self.has(subject)
+        }
         if len(absent) == len(self.published_subjects):
             found = sorted(path.name for path in self.folder.glob("*"))[:6]
             raise FileNotFoundError(

@@ -15,13 +15,7 @@ from ..io._folder import PathLike, read_text
 from ..io._poly5 import poly5_content, poly5_start
 from ..io._table import Table
 from ._files import number_in, read_columns
-from ._source import (
-    Recording,
-    Segment,
-    Source,
-    Subjects,
-    named_apart,
-)
+from ._source import Recording, Segment, Source, Subjects, named_apart
 
 _FILE = re.compile(r"pp(\d+)_.*[_-]c([123])(_cont)?\.s00")  # the dates in these names have typos
 _POSITIONS = {"ecg": 7, "eda": 6}  # the channels' stored names are unconfirmed
@@ -135,6 +129,11 @@ class _Swell(Source):
                     f"Expected condition {letter} in block {block} of {subject}, but "
                     f"{_MINUTES_FILE} has {list(spans)}. Use the publisher's file."
                 )
+            if spans.keys() == {"R"}:
+                if spans["R"][1] < duration:
+                    spans[letter] = spans["R"][1], duration
+                row = "its row is all that follows" if letter in spans else "it has no row of work"
+                self.note(subject, f"The table has only relaxation in {name}, so {row}.")
             if spans:
                 self.note(
                     None,

@@ -12,14 +12,7 @@ from ..io._channels import Channels
 from ..io._folder import PathLike, read_text
 from ..io._pickles import read_pickle
 from ._files import laid_out, shaped
-from ._source import (
-    Recording,
-    Segment,
-    Source,
-    Subjects,
-    named_apart,
-    runs,
-)
+from ._source import Recording, Segment, Source, Subjects, named_apart, runs
 
 _LABEL_RATE = 700
 # Each column's device, key, position under that key and type.

@@ -63,6 +63,15 @@ class _Unpickler(pickle._Unpickler):
             raise ValueError(f"it asks for {module}.{name}")
         return partial(_ALLOWED[key])  # a new object, on which the file can set nothing lasting
 
+    def _load_bytearray(self: Any) -> None:
+        size = int.from_bytes(self.read(8), "little")
+        if len(data := self.read(size)) < size:
+            raise EOFError(f"it has {len(data):,} of an array's {size:,} bytes")
+        self.append(bytearray(data))
+
+    # The stock reader fills as much memory as the file claims, before it reads any.
+    dispatch = pickle._Unpickler.dispatch | {pickle.BYTEARRAY8[0]: _load_bytearray}
+
 
 def _built(value: Any, done: dict[int, Any]) -> Any:
     if value is None or isinstance(value, str | bytes | bytearray | int | float):
