@@ -14,6 +14,7 @@ import tempfile
 import threading
 import time
 import warnings
+from functools import partial
 from pathlib import Path
 
 import bioread
@@ -129,7 +130,7 @@ def real_files():
 def readers(folder):
     for format, path in *real_files(), *written(folder / "s", 2**14), *written(folder / "l", 2**20):
         ours, bare = (
-            best_seconds(call, 3) for call in (lambda: io.read(path), lambda: BARE[format](path))
+            best_seconds(call, 3) for call in (partial(io.read, path), partial(BARE[format], path))
         )
         figure = f"{ours / bare:.2f} ({1000 * ours:.1f} against {1000 * bare:.1f} ms)"
         verdict(

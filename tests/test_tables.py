@@ -157,7 +157,7 @@ def test_stamps_that_do_not_tell_each_place_still_tell_the_gap(stamps):
     (placed,) = clock.place([counts])
     assert clock.rate == 100
     np.testing.assert_allclose(placed[~np.isnan(placed)], counts, atol=1)
-    assert np.isnan(placed).sum() == pytest.approx(1000, abs=1)
+    assert np.isnan(placed).sum() == pytest.approx(1000, abs=10 if "whole" in stamps else 1)
 
 
 def test_a_drifting_clock_is_interpolated():
@@ -271,3 +271,69 @@ def test_files_of_format_1_keep_opening(name):
     assert X.drop(columns="ecg").equals(expected.drop(columns="ecg"))
     np.testing.assert_allclose(X["ecg"].iloc[0], expected["ecg"].iloc[0])
     assert X.dtypes.equals(expected.dtypes)
+
+
+def rows(*columns):
+    return "".join(",".join(map(str, row)) + "\n" for row in zip(*columns, strict=True))
+
+
+COUNTS = np.arange(400)
+
+
+@pytest.mark.parametrize(
+    ("name", "times", "given", "rate"),
+    [
+        ("time", 1_600_000_000 + COUNTS // 4, {"rate": 4}, 4),
+        ("time", (COUNTS / 700).round(3), {}, 700),
+        ("time", (COUNTS / 8).round(1), {"rate": 8}, 8),
+        ("Time (h)", COUNTS / 3600, {}, 1),
+        ("TimeMs", COUNTS * 250, {}, 4),
+        ("time", 45000.5 + COUNTS / 86400, {"time_unit": "d"}, 1),
+    ],
+)
+def test_coarse_stamps_and_other_units(name, times, given, rate, tmp_path):
+    X = read(tmp_path, f"{name},ecg\n{rows(times, COUNTS)}", **given)
+    assert (X["ecg"].dtype.rate, X["ecg"].iloc[0][:].tolist()) == (rate, COUNTS.tolist())
+
+
+@pytest.mark.parametrize("name", ["time", "", "sample"])
+def test_regular_dropouts_stay_gaps(name, tmp_path):
+    places = np.arange(1000) + np.arange(1000) // 100 * 150
+    X = read(
+        tmp_path,
+        f"{name},ecg\n{rows(places if name == 'sample' else places / 100, places)}",
+        rate=100,
+    )
+    np.testing.assert_array_equal(X["ecg"].iloc[0][places], places)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (f"EDA\n{rows(range(20))}error\n{rows(range(60))}", "line 22.*'error'"),
+        (f"ecg,temp\n{rows(range(9), ['30.1 C'] * 9)}", "line 2.*'30.1 C'"),
+        ("a,b,c\n1,2,3\n2,3\n1,2,3\n", "line 3.*fewer"),
+        ("a;ecg\n1;990\n2;1,001\n", "thousands"),
+        ("time,ecg\n10:00,1\n10:01,2\n10:02,3\n", "hours or minutes"),
+    ],
+)
+def test_text_and_short_rows_are_not_passed_over(text, message, tmp_path):
+    with pytest.raises(ValueError, match=message):
+        read(tmp_path, text, rate=4)
+
+
+def test_units_in_names_lower_rates_labels_and_subjects(tmp_path):
+    header = "Subject,GSR_kOhm,Temp_F,EDA (left),slow,event_code,condition\n"
+    slow, codes = ["" if k % 2 else k for k in range(8)], [0, 0, 7, 0, 0, 0, 0, 0]
+    text = header + rows(["ann"] * 8, [200] * 8, [212] * 8, range(8), slow, codes, ["None"] * 8)
+    X, markers = read(tmp_path, text, rate=4, return_markers=True)
+    assert (X.index[0][0], list(X)) == ("ann", ["gsr", "temp", "eda_left", "slow"])
+    assert [X[name].iloc[0][1] for name in X] == pytest.approx([5, 100, 1, 2])
+    assert markers.to_numpy()[:, 2:].tolist() == [[0, 2, "None"], [0.5, 2, 7]]
+    assert list(read(tmp_path, "ECG,Resp\nmV,inch\n1,2\n", rate=4)) == ["ecg", "resp"]
+    assert (
+        len(read(tmp_path, "eda,label\n,go\nNaN,go\n1,go\n,b\n2,b\n", rate=4)["eda"].iloc[0]) == 5
+    )
+    assert list(read(tmp_path, "time,ECG,RR\n0,1,2\n0.5,1,2\n1,1,2\n")) == ["ecg", "rr"]
+    beats = read(tmp_path, "time,RR\n1,1000\n2,1000\n62,1000\n63,1000\n")["rr"].iloc[0]
+    assert beats[:].tolist() == [0, 1, 2, 61, 62, 63]

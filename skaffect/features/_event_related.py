@@ -135,6 +135,7 @@ class EventRelatedFeatures(FeatureStep):
     def _heart(self, row: Row) -> Any:
         edges = 0, self.before_, self.before_ + self.heart_window
         before, after = (_heart_rate(beats_of(row), *edges[k : k + 2]) for k in (0, 1))
+        after = after if beats_of(row)[2] > edges[2] - 0.5 else np.nan
         return before, after, after - before
 
     def _groups(self, source: Source) -> list[Group]:

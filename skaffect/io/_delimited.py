@@ -4,7 +4,8 @@ import gzip
 import io
 import re
 import zipfile
-from itertools import islice
+from collections import Counter
+from itertools import chain, dropwhile, islice, repeat, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,17 +14,13 @@ import pandas as pd
 
 from .._extras import import_extra
 from ._plain_numbers import parse_plain_numbers
-from ._recording import blaming, by_name
-from ._text import BEGINNING, DELIMITERS, MISSING, MOST_TITLE_LINES, Line, TextFile, split
+from ._recording import UNIT, blaming, by_name, is_marker_name
+from ._text import BEGINNING, DELIMITERS, MOST_TITLE_LINES, Line, TextFile, split
 
 MOST_TEXT_BYTES = 2**32
 _WORTH_COMPILING = 2**18  # bytes, below which loading the kernel costs more than it saves
 _VALUE = re.compile(r"[-+\N{MINUS SIGN}]?[.,]?\d[\d.,:/ eETZ+-]*(?: ?[AP]M)?")
-_UNIT = re.compile(
-    r"[\[(].*[\])]|(|[munµμkM])(V|S|s|g|A|Ohms?|Ω)|sec(onds)?|min|%|bpm|hz|no_units|a\.?u\.?|°?[CF]"
-    r"|deg(rees)?.*|.*/.*|-|micro\w+|volts?|kpa|local_flux",
-    re.IGNORECASE,
-)
+_NO_VALUE = ["", "--", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "null", "NULL"]
 
 
 class Layout(NamedTuple):
@@ -80,28 +77,44 @@ def _sheet_as_csv(path: Path, sheet: Any) -> bytes:
     return filled[0].to_csv(header=False, index=False).encode()
 
 
-def _is_row(cells: list[str]) -> bool:
-    """Return whether `cells` hold a number or a date, or only say that they have none."""
-    return any(map(_VALUE.fullmatch, cells)) or all(cell.lower() in MISSING for cell in cells)
+def _shape(cells: list[str]) -> frozenset[int]:
+    """Return where `cells` hold a number or a date, or say that they have none."""
+    return frozenset(
+        k for k, c in enumerate(cells) if c and (_VALUE.fullmatch(c) or c in _NO_VALUE)
+    )
 
 
 def _find_layout(lines: list[Line], delimiter: str) -> Layout | None:
-    """Take the line of words that has the most rows below it, and a line of units with it."""
+    """Take the fullest line of words above the first of the usual rows, and its line of units."""
     table = [(line, cells) for line in lines if any(cells := split(line.text, delimiter))]
-    words = [k for k, (_, cells) in enumerate(table) if not _is_row(cells)]
-    lengths = np.diff([*words, len(table)]) - 1
-    if not lengths.any():
+    shapes = [_shape(cells) for _, cells in table]
+    if not any(shapes):
         return None
-    at = words[lengths.argmax()]
-    last, names = table[at]
-    if at - 1 in words and all(_UNIT.fullmatch(cell) for cell in names if cell):
-        above = table[at - 1][1]
-        if sum(map(bool, above)) >= sum(map(bool, names)) and len(above) >= len(names) - 1:
-            units = (cell.strip("[]()") for cell in [*names, *[""] * len(above)])
-            names = [
-                f"{n} [{u}]" if n and u.strip("-") else n
-                for n, u in zip(above, units, strict=False)
-            ]
+    # A title may hold numbers too. Of shapes that are equally common, the later counts.
+    usual = Counter(filter(None, reversed(shapes))).most_common(1)[0][0]
+    begins = (k for k, shape in enumerate(shapes) if min(usual) in shape and not all(shapes[:k]))
+    first = next(
+        (k for k in begins if any(table[k][1][: min(usual)]) <= any(table[-1][1][: min(usual)])), 0
+    )
+    words = list(
+        takewhile(lambda k: not shapes[k], dropwhile(shapes.__getitem__, range(first - 1, -1, -1)))
+    )
+    if not words:
+        return None
+    filled = [sum(map(bool, table[k][1])) for k in words]
+    lowest = table[words[0]][1]
+    if (
+        len(words) > 1
+        and filled[1] >= filled[0]
+        and any(UNIT.fullmatch(c.strip("[]()")) for c in lowest)
+    ):
+        units = (cell.strip("[]()-") for cell in chain(lowest, repeat("")))
+        pairs = zip(table[words[1]][1], units, strict=False)
+        return Layout(
+            delimiter, [f"{n} [{u}]" if n and u else n for n, u in pairs], table[words[0]][0]
+        )
+    enough = min(max(filled), sum(map(bool, table[first][1])))
+    last, names = table[next(k for k, count in zip(words, filled, strict=True) if count >= enough)]
     return Layout(delimiter, names, last)
 
 
@@ -141,6 +154,20 @@ def _parsed(file: TextFile, layout: Layout) -> pd.DataFrame:
             return pd.DataFrame(columns.T, copy=False)
     head = [split(line.text, delimiter) for line in islice(file.lines(layout.last), 20)]
     has_commas = any(re.fullmatch(r"[-+]?\d*,\d+(e.*)?", c, re.I) for cells in head for c in cells)
+    for column in zip(*head, strict=False):
+        shapes = set(map(re.sub, repeat(r"^-?[1-9]\d{0,2},\d{3}$"), repeat("thousands"), column))
+        if (
+            "thousands" in shapes
+            and len(shapes) > 1
+            and all(re.fullmatch(r"thousands|-?\d{3}", c) for c in shapes)
+        ):
+            raise file.error(
+                layout.last.number + 1,
+                "a comma could mark thousands or decimals. Save the file without separators of "
+                "thousands.",
+            )
+    if "\N{REPLACEMENT CHARACTER}" in "".join(layout.names):
+        raise file.error(layout.last.number, "expected UTF-8, to tell the units. Save the file so.")
     if has_commas:
         file.number("0,0", layout.last.number + 1)  # so that a point is then refused
     body = io.BytesIO(file.data)
@@ -153,6 +180,8 @@ def _parsed(file: TextFile, layout: Layout) -> pd.DataFrame:
             decimal="," if has_commas and delimiter != "," else ".",
             skip_blank_lines=False,
             skipinitialspace=delimiter != "\t",
+            na_values=_NO_VALUE,
+            keep_default_na=False,
             low_memory=False,
             encoding_errors="replace",
         )
@@ -164,15 +193,30 @@ def _parsed(file: TextFile, layout: Layout) -> pd.DataFrame:
         ) from error
 
 
-def _as_numbers(file: TextFile, column: pd.Series) -> pd.Series:
-    """Return a column of text as floats if most of its first cells are numbers."""
+def _as_numbers(file: TextFile, column: pd.Series, name: str) -> pd.Series:
+    """Return a column of text as floats, if it has many numbers and is not named like labels."""
     cells = column.astype("str").str.strip().replace("", np.nan)
-    first = cells.dropna()[:50]
-    if first.str.fullmatch(
-        r"[-+\N{MINUS SIGN}]?[\d.,]+([eE][-+]?\d+)?|(?i:nan?|n/a|null|-)"
-    ).sum() * 2 < len(first):
+    some = cells.dropna()[:: len(cells) // 200 + 1]
+    numbers = some.str.fullmatch("[-+\N{MINUS SIGN}]?[0-9.,]+([eE][-+]?[0-9]+)?( .{1,3})?|-")
+    if not numbers.all() and (is_marker_name(name) or numbers.mean() < 0.2):
         return cells
     return pd.Series(list(map(file.number, cells.fillna(""), cells.index)), cells.index, float)
+
+
+def _check_widths(file: TextFile, layout: Layout, table: pd.DataFrame) -> None:
+    """Raise for a row with too many cells, or too few. Only a shorter channel's may end early."""
+    width = max(k for k, name in enumerate(layout.names) if name) + 1
+    if (beyond := table.iloc[:, len(layout.names) :].notna().any(axis=1)).any():
+        raise file.error(beyond.idxmax(), f"expected {width} cells as in the header, got more.")
+    if width > 1 and table[width - 1].hasnans:
+        texts, delimiter = file.data.splitlines(), layout.delimiter.encode()
+        rows = table.index[table.notna().any(axis=1)]
+        short = [n for n in rows if texts[n - 1].count(delimiter) < width - 1]
+        is_ragged = 1 < len(short) < len(rows) and short[0] == rows[-len(short)]
+        if short and not is_ragged:
+            raise file.error(
+                short[0], f"expected {width} cells, got fewer. It is cut short or damaged."
+            )
 
 
 def read_rows(file: TextFile, layout: Layout) -> pd.DataFrame:
@@ -184,17 +228,8 @@ def read_rows(file: TextFile, layout: Layout) -> pd.DataFrame:
     table.index = pd.RangeIndex(len(table)) + layout.last.number + 1
     for k, dtype in table.dtypes.items():
         if dtype.kind != "f" and dtype.kind != "i":
-            table[k] = _as_numbers(file, table[k])
-    if table.shape[1] > width and (beyond := table.iloc[:, width:].notna().any(axis=1)).any():
-        raise file.error(beyond.idxmax(), f"expected {width} cells as in the header, got more.")
-    if not file.data.endswith((b"\n", b"\r")):
-        cells = split(
-            file.data[-(2**16) :].splitlines()[-1].decode(errors="replace"), layout.delimiter
-        )
-        if any(cells) and any(layout.names[len(cells) :]):
-            raise file.error(
-                table.index[-1], f"expected {width} cells, got {cells}. The file is cut short."
-            )
+            table[k] = _as_numbers(file, table[k], layout.names[k] if k < width else "")
+    _check_widths(file, layout, table)
     empty = {}
     if table[0].hasnans and len(void := table.index[table.isna().all(axis=1)]):
         texts = file.data.splitlines()
@@ -202,12 +237,15 @@ def read_rows(file: TextFile, layout: Layout) -> pd.DataFrame:
             n: not texts[n - 1].strip(b" ") for n in void if not texts[n - 1].strip(b' ";,|\t')
         }
         filled = table.index.drop(list(empty))
-        table = table.loc[filled.min() : filled.max()] if len(filled) else table[:0]
+        # pandas writes a lone column's NaN as "", also in the first row.
+        first = min([filled.min(), *(n for n in empty if texts[n - 1] == b'""')])
+        table = table.loc[first : filled.max()] if len(filled) else table[:0]
     if table.empty:
         raise file.error(layout.last.number + 1, "expected rows of numbers, got none.")
-    named = [k for k, name in enumerate(layout.names) if name]
+    named = [k for k, name in enumerate(layout.names) if name or table[k].notna().any()]
     table = table if len(named) == table.shape[1] else table[named]
-    table.columns = pd.Index(list(by_name((layout.names[k], k) for k in named)))
+    names = (layout.names[k] or ("unnamed" if k == named[0] else "") for k in named)
+    table.columns = pd.Index(list(by_name(zip(names, named, strict=True))))
     table.attrs["empty"] = {n: is_bare for n, is_bare in empty.items() if n in table.index}
     return table
 

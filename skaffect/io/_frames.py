@@ -11,9 +11,10 @@ from .._dsp.fir import resample
 from .._dsp.gaps import across_gaps
 from .._frame.columns import kind_of
 from .._frame.signal import Signal, SignalDtype
+from ..windowing._events import UNMARKED
 from ._cells import Cells, frame_of_cells
 from ._channels import select_channels
-from ._recording import Content, by_name, runs, signal, tidy_name
+from ._recording import Content, by_name, holds_markers, markers_of, signal, tidy_name
 
 _HIGHEST_US = 300  # far beyond any skin's conductance
 _ONE_RATE = 0.01  # by which the clocks of one kind of device differ
@@ -25,9 +26,11 @@ def relabelled(
     """Return `content` with the channels that a user asks for, and what they say of those."""
     spell = tidy_name if tidy else str
     cells, markers = by_name((spell(n), c) for n, c in content.cells.items()), list(content.markers)
-    if isinstance(status := cells.get("status"), Signal) and "status" not in (channels or ()):
-        del cells["status"]
-        markers += runs(np.asarray(status), np.arange(len(status)) / status.rate, status.duration)
+    for name, codes in list(cells.items()):
+        is_asked = name in map(spell, [channels] if isinstance(channels, str) else channels or ())
+        if isinstance(codes, Signal) and not is_asked and holds_markers(name, codes[:]):
+            markers += markers_of(name, codes[:], np.arange(len(codes)) / codes.rate, codes.rate)
+            del cells[name]
     kinds, units = ({spell(k): v for k, v in (given or {}).items()} for given in (kinds, units))
     signals = [name for name, cell in cells.items() if isinstance(cell, Signal)]
     if strays := [name for name in (*kinds, *units) if name not in signals]:
@@ -89,4 +92,6 @@ def as_frames(contents: Mapping[tuple[Any, Any], Content], return_markers: bool)
         return X
     tables = [_marker_rows(c).assign(subject=s, recording=r) for (s, r), c in contents.items()]
     markers = pd.concat([t for t in tables if len(t)] or tables, ignore_index=True)
-    return X, markers[["subject", "recording", "start", "end", "label"]]
+    markers = markers[["subject", "recording", "start", "end", "label"]]
+    markers.attrs[UNMARKED] = [key for key, content in contents.items() if not content.markers]
+    return X, markers

@@ -59,39 +59,57 @@ def _simplest(rate: float, tolerance: float) -> float:
     return next(value for value in rounded if abs(value / rate - 1) <= tolerance)
 
 
-def _dejittered(times: Array, steps: Array) -> tuple[Array, Array, float, float]:
-    """Return the times on straight lines, the gaps, the step, and how well that is known."""
-    usual = np.median(steps[:: len(steps) // 10_000 + 1])
+# The times on straight lines, the gaps, the step, and how well that is known.
+_Fit = tuple[Array, Array, float, float]
+
+
+def _usual(steps: Array) -> float:
+    return np.median(steps[:: len(steps) // 10_000 + 1])
+
+
+def _counted(times: Array, steps: Array, is_stated: bool) -> _Fit | None:
+    """Return the fit of stamps that tell each sample's place, and None for others."""
+    usual = steps[steps < 1.5 * _usual(steps)].mean()
+    counts = np.rint(steps / usual)
+    if counts.min() < 1 or (np.abs(steps / usual - counts) > _CLEAR + 0.01 * (counts - 1)).any():
+        return None
+    gaps = np.flatnonzero(counts > 1)
+    if len(gaps) > 3:  # stamps that are rounded to almost a step skip a value now and then
+        step, straight = _line(np.arange(len(times)), times)
+        if (wander := np.abs(times - straight).max()) < 0.6 * usual:
+            return straight, gaps[:0], step, wander
+        if np.count_nonzero(counts == 2) > 0.15 * len(steps) and not is_stated:
+            raise ValueError("the times could be rounded, or many samples lost. Pass rate=.")
+    if len(gaps):  # a long gap multiplies the error of the step
+        counts = np.rint(steps / np.delete(steps, gaps).mean())
+    step, straight = _line(np.append(0, counts.cumsum()), times)
+    wander = np.abs(times - straight).max()
+    return (straight, gaps, step, wander) if wander < step else None
+
+
+def _dejittered(times: Array, steps: Array, stated: float | None) -> _Fit:
+    usual = _usual(steps)
     pauses = steps[(steps > 2.5 * usual) & (steps <= _LONGEST_PACKET_S)]
-    # Samples that arrive in packets, or whose stamps are rounded, pass most of the time in pauses.
-    in_packets = usual == 0 or (
-        len(pauses) > 5 and pauses.sum() > steps[steps <= 2.5 * usual].sum()
-    )
+    # Samples that arrive in packets, or whose stamps are coarse, pass nearly all time in pauses.
+    in_packets = usual == 0 or (len(pauses) > 5 and pauses.sum() > 5 * usual * len(steps))
     if not in_packets:
-        usual = steps[steps < 1.5 * usual].mean()
-        counts = np.rint(steps / usual)
-        if (
-            counts.min() > 0
-            and (np.abs(steps / usual - counts) < _CLEAR + 0.01 * (counts - 1)).all()
-        ):
-            gaps = np.flatnonzero(counts > 1)
-            if len(gaps):  # a long gap multiplies the error of the step
-                usual = np.delete(steps, gaps).mean()
-            step, straight = _line(np.append(0, np.rint(steps / usual).cumsum()), times)
-            if (wander := np.abs(times - straight).max()) < step:
-                return straight, gaps, step, wander
-    if in_packets:
-        gaps = np.flatnonzero(steps > 1.9 * np.median(steps[steps > 2.5 * usual]))
-    else:
+        fit = _counted(times, steps, stated is not None)
+        if fit and (stated is None or not len(fit[1]) or stated * fit[2] > 1 - _SAME_RATE):
+            return fit
+        usual = max(usual, 1 / stated if stated else 0)
         gaps = np.flatnonzero(steps > usual + max(usual, 2.5 * (np.quantile(steps, 0.9) - usual)))
+    else:
+        gaps = np.flatnonzero(steps > 1.9 * np.median(steps[steps > 2.5 * usual]))
     parts = np.split(times.copy(), gaps + 1)
     slopes = [_line(np.arange(len(part)), part)[0] for part in parts]
     step = np.average(slopes, weights=[len(part) - 1 for part in parts])
+    wander = step
     for part in parts:
         straight = part.mean() + step * (np.arange(len(part)) - (len(part) - 1) / 2)
         if np.abs(part - straight).max() < max(_MOST_WANDER_S, np.diff(part).max(initial=0)):
+            wander = max(wander, np.abs(part - straight).max())
             part[:] = straight
-    return np.maximum.accumulate(np.concatenate(parts)), gaps, step, step
+    return np.maximum.accumulate(np.concatenate(parts)), gaps, step, wander
 
 
 def clock_of(times: Array, rate: float | None = None, nominal: float | None = None) -> Clock:
@@ -110,7 +128,7 @@ def clock_of(times: Array, rate: float | None = None, nominal: float | None = No
             f"expected a time of its own for each sample, but {np.count_nonzero(steps == 0):,} "
             "repeat the one before. If the times are only rounded, pass rate=."
         )
-    straight, gaps, step, wander = _dejittered(times - times[0], steps)
+    straight, gaps, step, wander = _dejittered(times - float(times[0]), steps, stated)
     agrees = stated is not None and abs(stated * step - 1) <= _SAME_RATE
     if rate is not None and not agrees:
         raise ValueError(

@@ -11,15 +11,15 @@ from .._frame.columns import frame_dtypes, is_signal, select_columns
 from .._frame.ragged import starts_of
 from ..windowing._grid import row_starts
 from ._frames import as_frames, relabelled
-from ._recording import Content, signal
-from ._wide import clock_of_rows, find_time, seconds_of, wide_content
+from ._recording import Content, signal, tidy_name
+from ._wide import check_one_recording, clock_of_rows, find_time, seconds_of, wide_content
 
 
 def _recordings(
     table: pd.DataFrame, subject: Any, recording: Any
 ) -> Iterator[tuple[Any, pd.DataFrame]]:
     """Yield each pair of subject and recording, which are columns, with its rows."""
-    is_timed = table.index.dtype.kind in "mM"
+    is_timed = table.index.dtype.kind in "mMf"
     named = [name for name in table.index.names if name is not None]
     table = (
         table.reset_index(named)
@@ -28,8 +28,9 @@ def _recordings(
         if is_timed
         else table
     )
-    given = {"subject": subject, "recording": recording}
-    keys = {role: name or role for role, name in given.items() if name is not None or role in table}
+    given, spelled = {"subject": subject, "recording": recording}, {tidy_name(h): h for h in table}
+    keys = {role: name or spelled[role] for role, name in given.items() if name or role in spelled}
+    table = table.infer_objects()
     if absent := [name for name in keys.values() if name not in table]:
         raise ValueError(
             f"Expected subject= and recording= among the columns {list(table)}, got {absent}."
@@ -140,6 +141,7 @@ def from_long(
         )
 
     def content(rows: pd.DataFrame) -> Content:
+        check_one_recording(rows)
         column, found = find_time(rows, time), {}
         for name, own in _in_time_order(rows, column).groupby(channel, sort=False):
             rate: Any = rates.get(name) if isinstance(rates, Mapping) else rates
@@ -179,16 +181,14 @@ def to_long(X: pd.DataFrame, columns: Any = None) -> pd.DataFrame:
     """Return a row for each sample of the signal `columns`, by default all.
 
     It has the levels of the index of `X`, ``channel``, ``value``, and ``time_s`` from the
-    recording's beginning.
+    recording's beginning. EDA, temperature and acceleration are in µS, °C and g.
     """
     parts, index = [], X.index.to_frame(index=False)
     for name, column in _signals(X, columns, "to_long").items():
         rows = np.arange(len(X)).repeat(column.lengths)
         within = np.arange(len(rows)) - starts_of(column.lengths)[rows]
-        times, values = (
-            row_starts(X)[rows] + within / column.rate,
-            column.buffer[column.starts[rows] + within],
-        )
+        times = row_starts(X)[rows] + within / column.rate
+        values = np.concatenate([[], *column.standard_samples()])
         parts.append(index.iloc[rows].assign(channel=name, time_s=times, value=values))
     return pd.concat(parts, ignore_index=True)
 

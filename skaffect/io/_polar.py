@@ -9,14 +9,15 @@ import pandas as pd
 
 from .._dsp.jit import Array
 from .._frame.beats import Beats
-from ._delimited import Layout, find_layout, read_bytes, read_cells, read_rows
+from ._delimited import Layout, find_layout, read_bytes, read_cells, read_rows, without_empty_rows
 from ._recording import Content, Marker, by_name, cut_short, signal, tidy_name
 from ._tables import naming
-from ._wide import clock_of_rows, name_and_unit, seconds_of
+from ._text import BEGINNING
+from ._wide import clock_of_rows, find_time, name_and_unit, seconds_of
 
 INTERVALS = re.compile(r"(?<![a-z])(rri?|ibi|nni?|ppi|pp.interval|r-r)(?![a-z])", re.IGNORECASE)
 _RR_MODE = "238"  # as an HRM file's interval between samples
-_LOST_S = 5.0  # by which the phone's stamps must jump to show a gap, and not a late packet
+_LOST_S = 5.0  # by which stamps must jump to show a gap, and not a late packet
 
 
 def _beats(intervals: Array, first: float = 0, is_measured: Any = True) -> Beats:
@@ -41,18 +42,20 @@ def _in_seconds(intervals: pd.Series, unit: str | None = None) -> Array:
 def rr_content(path: Path) -> Content:
     """One interval on each line, or a table with a column of them; in s or ms."""
     file = read_bytes(path)
-    try:
-        layout = find_layout(file)
-    except ValueError:
-        layout = find_layout(file, ["rr"])
-    table = read_rows(file, layout).dropna(how="all")
+    is_bare = re.match(rb"\W*\d+([.,]\d+)?\s*[\r\n]", file.data)
+    layout = Layout(";", ["rr"], BEGINNING) if is_bare else find_layout(file)
+    table = without_empty_rows(read_rows(file, layout))
     found = list(table) if table.shape[1] == 1 else list(filter(INTERVALS.search, table))
     with naming(path):
         if len(found) != 1:
             raise ValueError(
                 f"expected one column of intervals, named like RR or IBI; got {list(table)}."
             )
-        return Content({"rr": _beats(_in_seconds(table[found[0]]))})
+        intervals, time = _in_seconds(table[found[0]]), find_time(table.drop(columns=found), None)
+        if time is None:
+            return Content({"rr": _beats(intervals)})
+        ends = intervals[0] + seconds_of(table[time], rate=1 / np.median(intervals))[1]
+        return Content({"rr": _stamped_beats(intervals, ends, np.ones(len(ends), bool))})
 
 
 def _hrm_content(path: Path) -> Content:
@@ -62,7 +65,7 @@ def _hrm_content(path: Path) -> Content:
     if not (header and (interval := re.search(r"^Interval=(\d+)", text, re.MULTILINE))):
         raise cut_short(path, "a Polar HRM file", "it has no Interval or no [HRData]")
     width = next(file.lines(header), header).text.count("\t") + 1
-    values = read_rows(file, Layout("\t", ["hr", *[""] * (width - 1)], header))["hr"].dropna()
+    values = read_rows(file, Layout("\t", ["hr", *"abcdefgh"[: width - 1]], header))["hr"].dropna()
     laps = re.search(r"\[IntTimes\](.*?)(\[|$)", text, re.DOTALL)
     ends = pd.to_timedelta(re.findall(r"^\d+:\d\d:[\d.]+", laps[1] if laps else "", re.MULTILINE))
     edges = [0.0, *ends.total_seconds()]
@@ -75,9 +78,7 @@ def _hrm_content(path: Path) -> Content:
         )
 
 
-def _logged_beats(table: pd.DataFrame, header: str, ends: Array) -> Beats:
-    intervals = _in_seconds(table[header], "ms")
-    is_measured = np.asarray(table.get("blocker", np.zeros(len(table))) == 0)
+def _stamped_beats(intervals: Array, ends: Array, is_measured: Array) -> Beats:
     lost = np.append(0, np.diff(ends) - intervals[1:])
     gaps = np.flatnonzero(lost > _LOST_S)
     intervals, is_measured = (
@@ -137,7 +138,9 @@ def polar_content(path: Path) -> Content:
         times = round(first - start, 6) + seconds
         with naming(own):
             if header:
-                cells.append((tidy_name(header)[:2], _logged_beats(table, header, times)))
+                is_measured = np.asarray(table.get("blocker", np.zeros(len(table))) == 0)
+                beats = _stamped_beats(_in_seconds(table[header], "ms"), times, is_measured)
+                cells.append((tidy_name(header)[:2], beats))
             elif "marker" in table.columns[1].lower():
                 markers += zip(times, times, table.iloc[:, 1], strict=True)
             else:

@@ -50,6 +50,7 @@ _BY_EXTENSION = {
     **dict.fromkeys(["rr", "rri", "ibi"], "rr"),
     **dict.fromkeys(["xlsx", "gz"], "table"),
 }
+_BESIDE_INTERVALS = re.compile(r"time|date|beat|index|interval|(?<![a-z])(hr|ms)", re.IGNORECASE)
 _FIELD = re.compile(r"\{(subject|recording)\}")
 
 
@@ -81,9 +82,11 @@ def _format_of(path: Path, options: dict[str, Any]) -> str:
     ):
         raise ValueError(f"Expected the folder of an E4 session, got one of its files, {path}.")
     # Bare numbers could be anything, so a name must say that they are intervals.
-    lines = head.strip().splitlines() or [""]
-    is_named = INTERVALS.search(lines[0]) or (
-        INTERVALS.search(path.stem) and not re.search("[;,\t]", lines[0])
+    first = next(iter(head.strip().splitlines()), "")
+    names = [cell for cell in re.split("[;,\t]", first) if re.search("[a-zA-Z]{2}", cell)]
+    others = [name for name in names if not INTERVALS.search(name)]
+    is_named = (len(others) < len(names) or INTERVALS.search(path.stem)) and all(
+        map(_BESIDE_INTERVALS.search, others)
     )
     return "rr" if is_named and "rate" not in options else "table"
 
@@ -145,7 +148,7 @@ def read(
     channels : str or list of str, optional
         Names or kinds; by default all.
     kinds, units : dict, optional
-        By channel, for those whose name or file does not tell.
+        By channel, for those whose name or file does not tell. A unit that it states is used first.
     return_markers : bool, default=False
         Also return the events and annotations, as the table that `skaffect.windowing.cut` takes.
         One without a duration lasts until the next.
@@ -170,7 +173,10 @@ def read(
     elif (one := Path(path).expanduser()).exists() or (one := Path(f"{one}.hea")).exists():
         paths = {(None, _stem(one)): one}
     else:
-        raise FileNotFoundError(f"Expected a file or a folder at {path}, found neither.")
+        raise FileNotFoundError(
+            f"Expected a file or a folder at {path}, found neither. A pattern needs {{subject}} "
+            f"or {{recording}}."
+        )
     contents: dict[tuple[Any, Any], Content] = {}
     hide = True if len(paths) == 1 else None if progress is None else not progress
     for (whose, name), own in (
@@ -184,11 +190,12 @@ def read(
                 f"{strays}."
             )
         # Those that can leave channels unread do so, unless the kinds are yet to be told.
-        skips = "channels" in taken and channels is not None and not kinds and not units
+        skips = "channels" in taken and channels is not None and (chosen == "e4" or not kinds)
         wanted = (
             {"channels": [channels] if isinstance(channels, str) else channels} if skips else {}
         )
         content = FORMATS[chosen](own, **options, **wanted)
+        content = content if content.cells or not skips else FORMATS[chosen](own, **options)
         key = (
             whose or (content.subject if subject is None else subject),
             name if recording is None else recording,

@@ -65,7 +65,7 @@ def read_table(path: PathLike, **params: Any) -> Any:
         In Hz. It is needed unless a column has the times, and must then agree with them.
     time : str
         That column, if its name does not tell. It holds numbers, dates or times of day.
-    time_unit : {"s", "ms", "us", "ns", "min"}
+    time_unit : {"s", "ms", "us", "ns", "min", "h", "d"}
         If neither the header nor the numbers tell. Steps below 0.9 count as seconds.
     names : list of str
         Of all columns, for a file without a header.

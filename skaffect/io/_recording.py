@@ -30,7 +30,15 @@ _DERIVED = re.compile(
 )
 _LEAD = re.compile(r"(ml|lead ?)i{1,3}|iii?|av[rlf]|mcl\d")
 _LEAD_IN_VOLTS = re.compile(r"i|v[1-6]?")
-_MARKS = re.compile(r"(.*_)?(labels?|markers?|events?|trigger|condition|stim(ulus)?|annotations?)")
+_LABELS = re.compile(r"(?<![a-z])(labels?|condition|class|target|phase|task)(?![a-z])")
+_EVENTS = re.compile(
+    r"(?<![a-z])(markers?|events?|trigger|tag|stim(ulus)?|annotations?)(?![a-z])|^status$"
+)
+UNIT = re.compile(
+    r"(|[munµμkM]) ?(V|S|g|A|Ohms?|Ω|mhos?|volts?|secs?|siemens)|seconds|mins?|minutes|h|hours|days"
+    r"|%|bpm|hz|no_units|a\.?u\.?|°?[CF]|celsius|deg.*|.*/.*|-|(micro|milli|nano)\w+|kpa|[cm]m",
+    re.IGNORECASE,
+)
 
 
 class Content(NamedTuple):
@@ -63,12 +71,31 @@ def kind_of_label(label: str, unit: str | None = None) -> str:
 
 
 def is_wanted(channels: Iterable[str] | None, label: str, unit: str | None) -> bool:
-    asked = None if channels is None else set(map(tidy_name, channels))
-    return asked is None or bool(asked & {tidy_name(label), kind_of_label(label, unit)})
+    # emg_2 may be the second of two that are both labelled EMG.
+    names = [tidy_name(name) for name in channels or ()]
+    asked = {*names, *(re.sub(r"_\d+$", "", name) for name in names)}
+    return channels is None or bool(asked & {tidy_name(label), kind_of_label(label, unit)})
+
+
+def is_label_name(label: Any) -> bool:
+    return bool(_LABELS.search(tidy_name(label)))
 
 
 def is_marker_name(label: Any) -> bool:
-    return bool(_MARKS.fullmatch(tidy_name(label)))
+    return is_label_name(label) or bool(_EVENTS.search(tidy_name(label)))
+
+
+def holds_markers(label: Any, values: Array) -> bool:
+    """Return whether a channel of numbers has labels or codes. An analogue trigger is a signal."""
+    return is_label_name(label) or (is_marker_name(label) and not (values % 1 > 0).any())
+
+
+def markers_of(label: Any, values: Any, times: Array, rate: float) -> list[Marker]:
+    """Among labels 0 is a class. Among events it is none, and one sample is a point in time."""
+    if is_label_name(label):
+        return runs(values, times, times[-1] + 1 / rate, ())
+    found = runs(values, times, times[-1] + 1 / rate, (0, -1))
+    return [(start, start if end - start < 1.5 / rate else end, name) for start, end, name in found]
 
 
 def signal(
@@ -97,7 +124,7 @@ def by_name(named: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def runs(values: Any, times: Array, end: float, idle: Sequence[Any] = (0,)) -> list[Marker]:
+def runs(values: Any, times: Array, end: float, idle: Sequence[Any]) -> list[Marker]:
     """Return the stretches in which a column of codes or words keeps a value that is not `idle`."""
     codes, labels = pd.factorize(values)
     firsts = np.flatnonzero(np.diff(codes, prepend=-2))

@@ -117,7 +117,9 @@ def bids_content(path: Path) -> Content:
     markers = list(markers)
     for file in _inherited(path, "events.tsv")[-1:]:
         with blaming(file, "a table of events"):
-            events = pd.read_csv(file, sep="\t").rename(columns=tidy_name)
+            events = pd.read_csv(file, sep="\t", na_values="n/a", keep_default_na=False).rename(
+                columns=tidy_name
+            )
             starts = events["onset"] - settings["StartTime"]
             labels = events.get("trial_type", pd.Series("event", events.index))
             markers += zip(starts, starts + events["duration"].fillna(0), labels, strict=True)

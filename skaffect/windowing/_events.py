@@ -15,6 +15,7 @@ from ._grid import SLACK_S, Pieces, row_durations, row_starts, take_pieces, time
 from ._segments import match_segments, read_segments
 
 EVENT_ONSET = "event_onset"  # the column of an epoch's seconds before its event
+UNMARKED = "unmarked"  # among the attrs of a table of markers, the recordings that have none
 _INSTANT_S = 1e-4
 
 
@@ -60,7 +61,9 @@ def segments_from_tags(tags: Any, protocol: Any, *, n_tags: int | None = None) -
             f"Expected segments from one of {n_tags} tags to a later one, got {protocol}."
         )
     if isinstance(tags, pd.DataFrame):
-        tags = dict(list(tags.groupby(["subject", "recording"], sort=False, dropna=False)["start"]))
+        keys = [name for name in ("subject", "recording") if name in tags]
+        unmarked = {key: () for key in tags.attrs.get(UNMARKED, ()) if key[0] is not None}
+        tags = unmarked | dict(list(tags.groupby(keys, sort=False, dropna=False)["start"]))
     times = {key: np.sort(np.asarray(own, float)) for key, own in tags.items()}
     if wrong := {key: len(own) for key, own in times.items() if len(own) != n_tags}:
         raise ValueError(
@@ -83,7 +86,8 @@ def make_epochs(
 ) -> tuple[pd.DataFrame, Array]:
     """Cut one row around each event, without copying samples.
 
-    An epoch that reaches beyond its recording is kept, with empty cells, and a warning says so.
+    An epoch that reaches beyond its recording is kept, with empty cells; an event that lies in no
+    recording is left out. A warning tells of both.
 
     Parameters
     ----------
