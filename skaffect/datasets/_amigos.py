@@ -12,6 +12,7 @@ from ..io._folder import PathLike
 from ._files import cell_list, laid_out, read_matlab, shaped
 from ._labels import EMOTIV_ELECTRODES, QUADRANTS
 from ._source import Recording, Source, Subjects, conductance, eeg_dtypes
+from ._subject_tables import numbered_table
 
 _RATE = 128
 _BEFORE_STIMULUS_S = 5
@@ -78,7 +79,7 @@ class _Amigos(Source):
 
     def subject_table(self) -> pd.DataFrame:
         name = "Participant_Questionnaires.xlsx"
-        return self.numbered_table(name, "UserID", {"gender": "Gender"}, {"age": "Age"})
+        return numbered_table(self, name, "UserID", {"gender": "Gender"}, {"age": "Age"})
 
 
 def load_amigos(

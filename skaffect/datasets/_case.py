@@ -10,6 +10,7 @@ from ..io._channels import Channels
 from ..io._folder import PathLike
 from ._files import read_timed
 from ._source import Recording, Segment, Source, Subjects, named_apart, runs
+from ._subject_tables import numbered_table
 
 _RATE, _JOYSTICK_RATE = 1000, 20
 _COLUMNS = {
@@ -77,7 +78,7 @@ class _Case(Source):
     def subject_table(self) -> pd.DataFrame:
         # The name of the column of subjects is unconfirmed, so the first is tried.
         text = {"gender": "Sex", "age_group": "Age-Group"}
-        return self.numbered_table("participants.xlsx", None, text, {})
+        return numbered_table(self, "participants.xlsx", None, text, {})
 
 
 def load_case(

@@ -14,6 +14,7 @@ from ..io._folder import PathLike
 from ._files import require_signals
 from ._labels import CALM, STRESS
 from ._source import Recording, Segment, Source, Subjects
+from ._subject_tables import optional_table
 
 _RATE = 500
 _ELECTRODES = "Fp1 Fp2 F3 F4 F7 F8 T3 T4 C3 C4 T5 T6 P3 P4 O1 O2 Fz Cz Pz A2-A1"
@@ -72,7 +73,7 @@ class _Eegmat(Source):
             "subtractions": "Number of subtractions",
             "count_quality": "Count quality",
         }
-        return self.optional_table("subject-info.csv", {"gender": "Gender"}, numbers)
+        return optional_table(self, "subject-info.csv", {"gender": "Gender"}, numbers)
 
 
 def load_eegmat(

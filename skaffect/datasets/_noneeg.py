@@ -12,6 +12,7 @@ from ..io._folder import PathLike
 from ..io._wfdb import wfdb_content
 from ._files import laid_out
 from ._source import Recording, Segment, Source, Subjects
+from ._subject_tables import numbered_table
 
 _COLUMNS = {  # each one's record, name there and type
     "eda": ("AccTempEDA", "EDA", SignalDtype(8, "eda", ARBITRARY_UNIT)),
@@ -82,7 +83,7 @@ class _Noneeg(Source):
 
     def subject_table(self) -> pd.DataFrame:
         numbers = {"age": "age", "height_cm": "height/cm", "weight_kg": "weight/kg"}
-        return self.numbered_table("subjectinfo.csv", "subject", {"gender": "gender"}, numbers)
+        return numbered_table(self, "subjectinfo.csv", "subject", {"gender": "gender"}, numbers)
 
 
 def load_noneeg(

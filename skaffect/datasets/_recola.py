@@ -16,6 +16,7 @@ from ..io._folder import PathLike
 from ..labels import align_ratings
 from ._files import read_timed
 from ._source import Recording, Segment, Source, Subjects, trace_table
+from ._subject_tables import numbered_table
 
 _RATE, _FRAME_RATE = 1000, 25
 _RATERS = ("FM1", "FM2", "FM3", "FF1", "FF2", "FF3")
@@ -68,7 +69,7 @@ class _Recola(Source):
         yield self.rated(subject, cells, len(signals) / _RATE)
 
     def subject_table(self) -> pd.DataFrame:
-        return self.numbered_table("recola_user_info.csv", "User", {"group": "Group_id"}, {})
+        return numbered_table(self, "recola_user_info.csv", "User", {"group": "Group_id"}, {})
 
 
 class _RecolaVideo(_Recola):

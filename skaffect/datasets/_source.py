@@ -18,12 +18,10 @@ from .._frame.kinds import to_standard_unit
 from .._frame.signal import Signal, SignalDtype, as_samples
 from ..io._cells import Cells, frame_of_cells
 from ..io._channels import Channels, select_channels
-from ..io._delimited import read_cells
-from ..io._folder import PathLike, read_text
-from ..io._table import Table
+from ..io._folder import PathLike
 from ..labels import SCALES, quadrants
 from ..windowing import cut
-from ._files import Files, number_in, read_columns
+from ._files import Files
 from ._labels import QUADRANTS, TARGET_NAMES
 
 Subjects = str | Iterable[str] | None
@@ -75,10 +73,6 @@ def conductance(ohms: Array) -> Array:
 def eeg_dtypes(electrodes: Iterable[str], rate: float, unit: str | None) -> dict[str, SignalDtype]:
     """Return a column such as ``eeg_fp1`` for each electrode."""
     return {f"eeg_{name.lower()}": SignalDtype(rate, "eeg", unit) for name in electrodes}
-
-
-def _lower(cell: Any) -> Any:
-    return (cell.lower() or np.nan) if isinstance(cell, str) else cell
 
 
 class Source(ABC):
@@ -204,48 +198,6 @@ class Source(ABC):
         lacks = "arousal or valence" if end > start else "samples during the stimulus"
         self.note(subject, f"{name} has no {lacks}, so it has no row in data.")
         return Recording(name, cells, [])
-
-    def numbered_table(
-        self, file_name: str, key: str | None, text: Mapping[str, str], numbers: Mapping[str, str]
-    ) -> pd.DataFrame:
-        """Like `optional_table`, for one whose column `key`, or first, numbers the subjects."""
-        empty = pd.DataFrame(columns=[*text, *numbers], dtype=float)
-        if not (path := self.optional_file(file_name)):
-            return empty
-        try:
-            key = key or read_cells(path).columns[0]
-            table = read_columns(path, list(numbers.values()), [key, *text.values()])
-        except (ValueError, ImportError) as error:  # no reason to withhold the signals
-            self.note(None, f"{file_name} is not read, so its values are missing. {error}")
-            return empty
-        names = {number_in(subject): subject for subject in self.published_subjects}
-        table.index = [names.get(number_in(cell)) for cell in table.pop(key)]
-        table = table[table.index.notna()].set_axis(empty.columns, axis=1)
-        if (is_repeated := table.index.duplicated(keep=False)).any():
-            self.note(None, f"{file_name} repeats {sorted({*table.index[is_repeated]})}: not read.")
-        return table[~is_repeated].assign(
-            **{name: lambda t, n=name: t[n].map(_lower) for name in text}
-        )
-
-    def optional_table(
-        self, file_name: str, text: Mapping[str, str], numbers: Mapping[str, str]
-    ) -> pd.DataFrame:
-        """Read a table with a row per subject, if it is there.
-
-        `text` and `numbers` map our names for its columns to the publisher's.
-        """
-        try:
-            table = Table(read_text(self.folder / file_name), [*text.values(), *numbers.values()])
-        except FileNotFoundError:
-            self.note(None, f"{file_name} is not in the folder, so its values are missing.")
-            return pd.DataFrame(columns=[*text, *numbers], dtype=float)
-        subjects = table.keep_rows_of(self.published_subjects)
-        if not subjects:
-            first = self.published_subjects[0]
-            raise table.file.error(2, f"expected rows for subjects such as {first}, found none.")
-        words = {ours: [w.lower() for w in table.text(theirs)] for ours, theirs in text.items()}
-        values = {ours: table.numbers(theirs) for ours, theirs in numbers.items()}
-        return pd.DataFrame(words | values, index=subjects).replace(["", "-"], np.nan)
 
     def prefixed(self, subject: str) -> str:
         """Return the name that a subject has in the frames."""

@@ -15,6 +15,7 @@ from ..io._e4 import Session
 from ..io._folder import PathLike
 from ._labels import CALM, STRESS
 from ._source import Recording, Segment, Subjects
+from ._subject_tables import optional_table
 from ._wrist import WristSource, read_session
 
 
@@ -108,7 +109,7 @@ class _WearableStress(WristSource):
     @cached_property
     def _reports(self) -> pd.DataFrame:
         return pd.concat(
-            self.optional_table(p.report_file, {}, {name: name for name in p.first_tags})
+            optional_table(self, p.report_file, {}, {name: name for name in p.first_tags})
             for p in _PROTOCOLS.values()
         )
 
@@ -160,7 +161,8 @@ class _WearableStress(WristSource):
 
     def subject_table(self) -> pd.DataFrame:
         active = "Does physical activity regularly?"
-        return self.optional_table(
+        return optional_table(
+            self,
             "subject-info.csv",
             text={"gender": "Gender", "protocol": "Protocol", "physically_active": active},
             numbers={"age": "Age", "height_cm": "Height (cm)", "weight_kg": "Weight (kg)"},

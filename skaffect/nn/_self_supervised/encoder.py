@@ -18,7 +18,6 @@ from torch import nn
 from ..._dsp.jit import Array
 from ..._frame.base import COUNT, NOT_NEGATIVE, POSITIVE
 from ..._frame.columns import has_signals
-from ..._frame.signal import SignalDtype
 from ..._sklearn_compat import Interval, StrOptions
 from ...augmentation._lists import AUGMENTERS, ORIGINAL, pretext_tasks
 from ...windowing._rows import count_rows
@@ -338,17 +337,7 @@ class SelfSupervisedEncoder(BranchNetwork):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the weights and settings to one safetensors file, which holds no code."""
-        weights, dtypes = self.module_.state_dict(), self._dtypes
-        description = {
-            "params": settings.to_json(self.get_params(deep=False) | self._built_with),
-            "channels": [
-                {**c._asdict(), "unit": dtypes[c.name].unit if dtypes else None}
-                for c in self.channels_
-            ],
-            "array_shape": None if dtypes else self._shape,
-            "scores": None if self.scores_ is None else self.scores_.to_dict("list"),
-        }
-        files.write(path, "encoder", weights, description)
+        files.write(path, "encoder", self.module_.state_dict(), settings.describe(self))
 
     @classmethod
     def load(cls, path: str | PathLike[str], **params: Any) -> Self:
@@ -363,28 +352,9 @@ class SelfSupervisedEncoder(BranchNetwork):
         weights, description = files.read(path, "encoder")
         try:
             encoder = cls(**settings.from_json(description["params"]))
-            encoder._restore(weights, description)
+            settings.restore(encoder, weights, description)
         except (KeyError, TypeError, RuntimeError) as error:
             raise ValueError(
                 f"The weights in {str(path)!r} do not fit its settings: {error}"
             ) from error
         return encoder.set_params(**params)
-
-    def _restore(self, weights: dict[str, torch.Tensor], description: dict[str, Any]) -> None:
-        self._validate_params()
-        channels, shape = description["channels"], description["array_shape"]
-        self.channels_ = [Channel(*(c[key] for key in Channel._fields)) for c in channels]
-        self._shape, self.n_features_in_ = tuple(shape or ()), shape[0] if shape else len(channels)
-        self._dtypes = (
-            None
-            if shape
-            else {c["name"]: SignalDtype(c["rate"], c["kind"], c["unit"]) for c in channels}
-        )
-        _, n_heads = self._targets(None)
-        with torch.device("meta"):  # so that the file's size bounds the memory
-            module = self._module([np.zeros((1, 1))] * len(channels), np.zeros(1, int), n_heads)
-        module.load_state_dict(weights, assign=True)
-        scores, names = description["scores"], pd.Index(self.task_names_, name="task")
-        self.scores_ = None if scores is None else pd.DataFrame(scores, names)
-        self.subjects_, self._origin = set(), "file"
-        self._adopt(module)

@@ -1,11 +1,17 @@
-"""An encoder's parameters as JSON, and back."""
+"""An encoder's parameters and channels as JSON, and back."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
+import numpy as np
+import pandas as pd
+import torch
+
+from ..._frame.signal import SignalDtype
 from ...augmentation._lists import PAPER_TASKS, named_augmenters
+from .._branches import Channel
 from .._parameters import LOCAL
 
 _BY_NAME = {task.__name__: task for task in PAPER_TASKS}
@@ -37,7 +43,7 @@ def _described(augmenter: Any) -> dict[str, Any] | None:
     return {"class": type(augmenter).__name__, "params": params}
 
 
-def to_json(params: dict[str, Any]) -> dict[str, Any]:
+def _to_json(params: dict[str, Any]) -> dict[str, Any]:
     settings = {k: value for k, value in params.items() if k not in LOCAL and _is_plain(value)}
     for key in "tasks", "augment":
         if params[key] is not None:
@@ -56,3 +62,39 @@ def from_json(settings: dict[str, Any]) -> dict[str, Any]:
                 for name, own in settings[key].items()
             }
     return params
+
+
+def describe(encoder: Any) -> dict[str, Any]:
+    dtypes = encoder._dtypes
+    return {
+        "params": _to_json(encoder.get_params(deep=False) | encoder._built_with),
+        "channels": [
+            {**c._asdict(), "unit": dtypes[c.name].unit if dtypes else None}
+            for c in encoder.channels_
+        ],
+        "array_shape": None if dtypes else encoder._shape,
+        "scores": None if encoder.scores_ is None else encoder.scores_.to_dict("list"),
+    }
+
+
+def restore(encoder: Any, weights: dict[str, torch.Tensor], description: dict[str, Any]) -> None:
+    encoder._validate_params()
+    channels, shape = description["channels"], description["array_shape"]
+    encoder.channels_ = [Channel(*(c[key] for key in Channel._fields)) for c in channels]
+    encoder._shape, encoder.n_features_in_ = (
+        tuple(shape or ()),
+        shape[0] if shape else len(channels),
+    )
+    encoder._dtypes = (
+        None
+        if shape
+        else {c["name"]: SignalDtype(c["rate"], c["kind"], c["unit"]) for c in channels}
+    )
+    _, n_heads = encoder._targets(None)
+    with torch.device("meta"):  # so that the file's size bounds the memory
+        module = encoder._module([np.zeros((1, 1))] * len(channels), np.zeros(1, int), n_heads)
+    module.load_state_dict(weights, assign=True)
+    scores, names = description["scores"], pd.Index(encoder.task_names_, name="task")
+    encoder.scores_ = None if scores is None else pd.DataFrame(scores, names)
+    encoder.subjects_, encoder._origin = set(), "file"
+    encoder._adopt(module)
