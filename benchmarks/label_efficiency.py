@@ -125,7 +125,7 @@ def plot(results, path):
         ax.minorticks_off()
     axes[0].set_ylabel("Balanced accuracy: mean and range of seeds")
     figure.legend(
-        *axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=6, frameon=False
+        *axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False
     )
     figure.savefig(path, dpi=100)
 

@@ -98,7 +98,7 @@ def test_pretrained_features_follow_unseen_faces_and_the_lower_half_loses_the_br
     assert abs(scores["lower"][0]) < 0.3
 
 
-@pytest.mark.parametrize(("loss", "least"), [("mse", 0.8), ("ccc", 0.6)])
+@pytest.mark.parametrize(("loss", "least"), [("mse", 0.8), ("ccc", 0.7)])
 def test_fine_tuning_learns_unseen_faces(faces, loss, least):
     settings = {"size": 96, "max_epochs": 5, "decay": 0.01, "rotation": 5, "zoom": 1.1}
     model = CNNRegressor(loss=loss, **settings, validation_fraction=0, random_state=0)

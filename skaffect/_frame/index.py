@@ -22,9 +22,9 @@ def make_index(n_rows: int, subject: Any, recording: Any) -> pd.MultiIndex:
         is_one = not is_list_like(values)
         if not is_one and len(values) != n_rows:
             raise ValueError(f"Expected one {name} per recording, {n_rows}; got {len(values)}.")
-        own_codes, names = pd.Index([values] if is_one else values, tupleize_cols=False).factorize(
-            sort=True
-        )
+        names = pd.Index([values] if is_one else values, tupleize_cols=False)
+        is_lone = len(names) == 1 and not pd.isna(names[0])  # which needs no sorting
+        own_codes, names = (np.zeros(1, np.int8), names) if is_lone else names.factorize(sort=True)
         levels.append(names)
         codes.append(np.repeat(own_codes, n_rows) if is_one else own_codes)
     # MultiIndex.from_arrays would take longer than filtering a minute of ECG.

@@ -18,7 +18,6 @@ from ._recording import UNIT, blaming, by_name, is_marker_name
 from ._text import BEGINNING, DELIMITERS, MOST_TITLE_LINES, Line, TextFile, split
 
 MOST_TEXT_BYTES = 2**32
-_WORTH_COMPILING = 2**18  # bytes, below which loading the kernel costs more than it saves
 _VALUE = re.compile(r"[-+\N{MINUS SIGN}]?[.,]?\d[\d.,:/ eETZ+-]*(?: ?[AP]M)?")
 _NO_VALUE = ["", "--", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "null", "NULL"]
 
@@ -120,8 +119,9 @@ def _find_layout(lines: list[Line], delimiter: str) -> Layout | None:
 
 def find_layout(file: TextFile, names: Any = None) -> Layout:
     """Return the delimiter and the header. With `names`, the file need have no header."""
-    lines = list(islice(file.lines(), 3 * MOST_TITLE_LINES))
-    for delimiter in DELIMITERS:
+    lines = list(islice(file.lines(), 2 * MOST_TITLE_LINES))
+    text = "".join(line.text for line in lines)
+    for delimiter in filter(text.__contains__, DELIMITERS):
         layout = _find_layout(lines, delimiter)
         if names is not None:
             layout = Layout(delimiter, list(names), layout.last if layout else BEGINNING)
@@ -148,10 +148,10 @@ def find_layout(file: TextFile, names: Any = None) -> Layout:
 def _parsed(file: TextFile, layout: Layout) -> pd.DataFrame:
     """Return the cells under the numbers of their lines and columns, as pandas reads them."""
     delimiter, width, offset = layout.delimiter, len(layout.names), layout.last.end
-    if len(file.data) > _WORTH_COMPILING:
-        columns = parse_plain_numbers(file.data, offset, width, delimiter)
-        if columns is not None:
-            return pd.DataFrame(columns.T, copy=False)
+    filled = width - (width > 1 and not layout.names[-1])
+    columns = parse_plain_numbers(file.data, offset, filled, delimiter, closes=filled > 1)
+    if columns is not None:
+        return pd.DataFrame(columns.T, copy=False)
     head = [split(line.text, delimiter) for line in islice(file.lines(layout.last), 20)]
     has_commas = any(re.fullmatch(r"[-+]?\d*,\d+(e.*)?", c, re.I) for cells in head for c in cells)
     for column in zip(*head, strict=False):
@@ -206,8 +206,9 @@ def _as_numbers(file: TextFile, column: pd.Series, name: str) -> pd.Series:
 def _check_widths(file: TextFile, layout: Layout, table: pd.DataFrame) -> None:
     """Raise for a row with too many cells, or too few. Only a shorter channel's may end early."""
     width = max(k for k, name in enumerate(layout.names) if name) + 1
-    if (beyond := table.iloc[:, len(layout.names) :].notna().any(axis=1)).any():
-        raise file.error(beyond.idxmax(), f"expected {width} cells as in the header, got more.")
+    for k in table.columns[len(layout.names) :]:
+        if (line := table[k].first_valid_index()) is not None:
+            raise file.error(line, f"expected {width} cells as in the header, got more.")
     if width > 1 and table[width - 1].hasnans:
         texts, delimiter = file.data.splitlines(), layout.delimiter.encode()
         rows = table.index[table.notna().any(axis=1)]
@@ -242,7 +243,7 @@ def read_rows(file: TextFile, layout: Layout) -> pd.DataFrame:
         table = table.loc[first : filled.max()] if len(filled) else table[:0]
     if table.empty:
         raise file.error(layout.last.number + 1, "expected rows of numbers, got none.")
-    named = [k for k, name in enumerate(layout.names) if name or table[k].notna().any()]
+    named = [k for k in table.columns[:width] if layout.names[k] or table[k].notna().any()]
     table = table if len(named) == table.shape[1] else table[named]
     names = (layout.names[k] or ("unnamed" if k == named[0] else "") for k in named)
     table.columns = pd.Index(list(by_name(zip(names, named, strict=True))))
@@ -259,4 +260,5 @@ def read_cells(path: Path, sheet: Any = None) -> pd.DataFrame:
     """Return a table under its line numbers, in which columns of numbers are floats."""
     file = read_bytes(path, sheet)
     table = without_empty_rows(read_rows(file, find_layout(file)))
-    return table.astype(dict.fromkeys(table.select_dtypes("number"), float))
+    whole = [name for name, dtype in table.dtypes.items() if dtype.kind == "i"]
+    return table.astype(dict.fromkeys(whole, float)) if whole else table

@@ -22,7 +22,7 @@ _LONGEST_JOIN_S = 0.5  # between two files of one wearing, beyond a sample's per
 
 
 def _values(part: dict[str, Any], key: str) -> Any:
-    values, ends = np.array(part[key], float), part.get("imuParams")
+    values, ends = np.fromiter(part[key], float, len(part[key])), part.get("imuParams")
     if ends:
         values *= (ends["physicalMax"] - ends["physicalMin"]) / (
             ends["digitalMax"] - ends["digitalMin"]

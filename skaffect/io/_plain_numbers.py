@@ -24,8 +24,11 @@ def _count_lines(text: Array) -> int:
 
 
 @kernel
-def _parse(text: Array, delimiter: int, columns: Array) -> bool:
-    """Fill `columns` from `text`, whose closing newline ends every scan; say if all was plain."""
+def _parse(text: Array, delimiter: int, closes: bool, columns: Array) -> bool:
+    """Fill `columns` from `text`, whose closing newline ends every scan; say if all was plain.
+
+    If `closes`, the delimiter also follows a row's last cell.
+    """
     one, at = np.uint64(1), np.uint64(0)
     width, n_rows = columns.shape
     for row in range(n_rows):
@@ -46,6 +49,7 @@ def _parse(text: Array, delimiter: int, columns: Array) -> bool:
                     integer = 10 * integer + (text[at] - _ZERO)
                     at += one
                 decimals = at - first
+            at += np.uint64(closes and column == width - 1 and text[at] == delimiter)
             at += np.uint64(text[at] == _RETURN)
             ending = _NEWLINE if column == width - 1 else delimiter
             if text[at] != ending or not 0 < digits + decimals <= _MOST_DIGITS:
@@ -56,7 +60,9 @@ def _parse(text: Array, delimiter: int, columns: Array) -> bool:
     return True
 
 
-def parse_plain_numbers(data: bytes, offset: int, width: int, delimiter: str) -> Array | None:
+def parse_plain_numbers(
+    data: bytes, offset: int, width: int, delimiter: str, closes: bool = False
+) -> Array | None:
     """Return the rows from `offset` on as `width` columns, or None if any cell is not plain."""
     if not data.endswith(b"\n"):
         return None
@@ -65,4 +71,4 @@ def parse_plain_numbers(data: bytes, offset: int, width: int, delimiter: str) ->
     if 2 * width * n_rows > len(text):  # too few bytes for a digit in every cell
         return None
     columns = np.empty((width, n_rows))
-    return columns if _parse(text, ord(delimiter), columns) else None
+    return columns if _parse(text, ord(delimiter), closes, columns) else None

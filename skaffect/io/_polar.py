@@ -128,7 +128,8 @@ def polar_content(path: Path) -> Content:
                     f"expected 'Phone timestamp' as the first column, got {list(table)}."
                 )
             header = next(filter(INTERVALS.search, table), None)
-            first, seconds = seconds_of(table.iloc[:, 0])
+            has_own_clock = any(name.lower().startswith("sensor") for name in table)
+            first, seconds = seconds_of(table.iloc[: 1 if has_own_clock else None, 0])
             lead = table[header].iloc[0] / 1000 if header else 0  # a stamp ends its interval
             streams.append((own, table, header, first - lead, seconds + lead))
     start = min((first for *_, first, _ in streams), default=0)

@@ -5,7 +5,7 @@ from copy import deepcopy
 from itertools import islice
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -28,6 +28,7 @@ class Backbone(nn.Module):
 
     centre: Tensor
     scale: Tensor
+    keeps_statistics = False
 
     def __init__(self, name: str | PathLike[str], size: int, standardize: bool = True) -> None:
         super().__init__()
@@ -40,6 +41,13 @@ class Backbone(nn.Module):
             self.register_buffer(buffer, 255 * torch.tensor(values).view(3, 1, 1))
         self.size = size
         self.width = getattr(self.network, "head_hidden_size", self.network.num_features)
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        for layer in self.modules():
+            if self.keeps_statistics and isinstance(layer, nn.BatchNorm2d):
+                layer.training = False
+        return self
 
     def forward(self, images: Tensor) -> Tensor:
         scaled = (images - self.centre) / self.scale

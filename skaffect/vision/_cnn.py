@@ -50,6 +50,9 @@ class CNNRegressor(Regressor):
     head_factor : float, default=10
         The head's rate, as a multiple of that.
     momentum : float, default=0.9
+    keep_statistics : bool, default=True
+        Let batch normalisation keep its pretrained means and variances. Those of nine distorted
+        images are too unsteady to learn from.
     augment : bool, default=True
         Distort the training images, anew in each epoch, as the next three say.
     flip : bool, default=True
@@ -69,6 +72,7 @@ class CNNRegressor(Regressor):
     loss: str = "mse"
     head_factor: float = 10
     momentum: float = 0.9
+    keep_statistics: bool = True
     flip: bool = True
     rotation: float = 90
     zoom: float = 2
@@ -85,6 +89,7 @@ class CNNRegressor(Regressor):
         "head_factor": [POSITIVE],
         "momentum": [Interval(Real, 0, 1, closed="left")],
         "augment": ["boolean", None],
+        "keep_statistics": ["boolean"],
         "flip": ["boolean"],
         "rotation": [Interval(Real, 0, 180, closed="both")],
         "zoom": [Interval(Real, 1, None, closed="left")],
@@ -109,6 +114,7 @@ class CNNRegressor(Regressor):
 
     def _prepare(self, X: Any, groups: Any, used: Array) -> None:
         self._backbone = Backbone(self.backbone, self.size, self.standardize)
+        self._backbone.keeps_statistics = self.keep_statistics
         self._crops = CropFile(self._images(X), self.size, self._file)
 
     def _body(self, inputs: list[Array], training: Array) -> tuple[nn.Module, int]:
