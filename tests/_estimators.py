@@ -3,6 +3,7 @@
 import importlib
 import inspect
 import pkgutil
+from dataclasses import dataclass
 
 import torch
 from sklearn.base import BaseEstimator
@@ -20,8 +21,12 @@ def small_encoder(**params):
     return SelfSupervisedEncoder(**{**small, **params})
 
 
-def top_left_corner(image):
-    return 0, 0, 4, 4
+@dataclass
+class TopLeftCorner:
+    """A detector whose repr, and so the tests' names, is the same in every worker."""
+
+    def __call__(self, image):
+        return 0, 0, 4, 4
 
 
 REQUIRED = {
@@ -38,7 +43,7 @@ REQUIRED = {
     "FusionRegressor": {"estimators": [("a", Ridge()), ("b", Ridge(5))]},
     "DelayedRegressor": {"estimator": Ridge()},
     "TunedEnsembleRegressor": {"n_trials": 1, "max_learners": 10, "cv": 2},
-    "FaceCropper": {"detector": top_left_corner},
+    "FaceCropper": {"detector": TopLeftCorner()},
     "DeepFeatures": {"size": 32},
     "CNNRegressor": {"size": 32},
     "ActionUnitSelector": {"remainder": "passthrough"},
