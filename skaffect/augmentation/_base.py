@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn.utils import Tags, check_random_state
 
 from .._frame.base import FrameStep, SignalStep, with_columns
+from .._frame.columns import describe, has_signals
 from .._frame.index import rows_by_code
 from .._frame.signal import SignalArray
 
@@ -56,6 +57,15 @@ class Augmenter(SignalStep):
 
     def _array_rate(self) -> float:
         return self.rate or 1.0
+
+    def _as_frame(self, X: Any, reset: bool) -> tuple[pd.DataFrame, dict[Any, Any], int | None]:
+        is_named = isinstance(X, pd.DataFrame) and X.columns.inferred_type == "string"
+        if is_named and self.rate is None and not has_signals(X):
+            raise ValueError(
+                f"An augmenter expected signals, but X has {describe(X.dtypes.to_dict())}. Put it "
+                "before the feature step, or pass rate= if each row is a run of samples."
+            )
+        return super()._as_frame(X, reset)
 
     def _fit(self, frame: pd.DataFrame, y: Any) -> None:
         stale = [f"{name}_beats" for name in self.columns_ if f"{name}_beats" in frame]

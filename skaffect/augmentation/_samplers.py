@@ -9,7 +9,6 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
 
 from .._frame.base import COUNT
-from .._frame.columns import describe, has_signals
 from ..windowing._rows import check_rows_cover, count_rows, row_numbers
 from ._base import Augmenter
 from ._lists import AUGMENTERS, ORIGINAL, named_augmenters, pretext_tasks
@@ -35,15 +34,6 @@ class _Sampler(BaseEstimator):
     def _versions(self, X: Any, augmenters: Iterable[Augmenter]) -> Any:
         """Return `X`, and then `X` through each of `augmenters`, whose own seeds are replaced."""
         X = X.to_frame() if isinstance(X, pd.Series) else X
-        if (
-            isinstance(X, pd.DataFrame)
-            and X.columns.inferred_type == "string"
-            and not has_signals(X)
-        ):
-            raise ValueError(
-                f"{type(self).__name__} expected signals, got {describe(X.dtypes.to_dict())}. "
-                "Put it before the feature step, or pass rows of samples as an array."
-            )
         rng, versions = check_random_state(self.random_state), [X]
         for augmenter in augmenters:
             if hasattr(augmenter, "random_state"):
