@@ -188,6 +188,8 @@ def test_wrong_calls(step):
         clone(step).fit(GOOD[:0])
     with pytest.raises(ValueError, match=r"expected .* but X has 'site'"):
         clone(step).fit(pd.DataFrame({"site": ["x", "y"]}, GOOD.index))
+    if is_random(step):
+        fitted.set_params(random_state=0)
     assert fitted.transform(GOOD.iloc[:, ::-1]).equals(fitted.transform(GOOD))
 
 
