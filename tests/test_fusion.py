@@ -128,7 +128,7 @@ def test_gaps_in_ratings_and_wrong_tables():
 
 def test_a_search_finds_the_raters_delay():
     lagging = X["face"].groupby("subject").shift(7).fillna(0)
-    order = RNG.permutation(600)
+    order = np.random.default_rng(1).permutation(600)
     grid = {"delay": [0, 0.3, 0.7, 1.2]}
     search = GridSearchCV(DelayedRegressor(Ridge()), grid, scoring=ccc_scorer, cv=SubjectKFold(3))
     assert search.fit(X.iloc[order], lagging.iloc[order]).best_params_ == {"delay": 0.7}
@@ -198,11 +198,12 @@ def test_a_missing_modality_leaves_the_answer_to_the_others():
 
 def test_weights_are_learned_out_of_fold_for_each_target():
     """A tree that memorises noise would get all of the weight in sample."""
-    wide = X.assign(noise=RNG.normal(size=600), other=(other := RNG.normal(size=600)))
+    noise, other = np.random.default_rng(1).normal(size=(2, 600))
+    wide = X.assign(noise=noise, other=other)
     members = [
         ("face", LinearRegression()),
         ("body", LinearRegression()),
-        ("tree", DecisionTreeRegressor()),
+        ("tree", DecisionTreeRegressor(random_state=0)),
     ]
     columns = {"face": "face", "body": ["ecg_hr", "other"], "tree": "noise"}
     model = FusionRegressor(members, columns=columns, weights="learned").fit(wide, np.c_[Y, other])
