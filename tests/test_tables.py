@@ -337,3 +337,9 @@ def test_units_in_names_lower_rates_labels_and_subjects(tmp_path):
     assert list(read(tmp_path, "time,ECG,RR\n0,1,2\n0.5,1,2\n1,1,2\n")) == ["ecg", "rr"]
     beats = read(tmp_path, "time,RR\n1,1000\n2,1000\n62,1000\n63,1000\n")["rr"].iloc[0]
     assert beats[:].tolist() == [0, 1, 2, 61, 62, 63]
+
+
+def test_a_unit_in_another_encoding_is_refused_above_plain_numbers(tmp_path):
+    (tmp_path / "a.csv").write_bytes("ecg,Temp (°F)\n1,90\n2,91\n".encode("cp1252"))
+    with pytest.raises(ValueError, match=r"line 1.*UTF-8"):
+        io.read(tmp_path / "a.csv", rate=4)

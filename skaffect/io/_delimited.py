@@ -147,6 +147,8 @@ def find_layout(file: TextFile, names: Any = None) -> Layout:
 
 def _parsed(file: TextFile, layout: Layout) -> pd.DataFrame:
     """Return the cells under the numbers of their lines and columns, as pandas reads them."""
+    if "\N{REPLACEMENT CHARACTER}" in "".join(layout.names):
+        raise file.error(layout.last.number, "expected UTF-8, to tell the units. Save the file so.")
     delimiter, width, offset = layout.delimiter, len(layout.names), layout.last.end
     filled = width - (width > 1 and not layout.names[-1])
     columns = parse_plain_numbers(file.data, offset, filled, delimiter, closes=filled > 1)
@@ -166,8 +168,6 @@ def _parsed(file: TextFile, layout: Layout) -> pd.DataFrame:
                 "a comma could mark thousands or decimals. Save the file without separators of "
                 "thousands.",
             )
-    if "\N{REPLACEMENT CHARACTER}" in "".join(layout.names):
-        raise file.error(layout.last.number, "expected UTF-8, to tell the units. Save the file so.")
     if has_commas:
         file.number("0,0", layout.last.number + 1)  # so that a point is then refused
     body = io.BytesIO(file.data)
