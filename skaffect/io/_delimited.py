@@ -14,7 +14,7 @@ import pandas as pd
 
 from .._extras import import_extra
 from ._plain_numbers import parse_plain_numbers
-from ._recording import UNIT, blaming, by_name, is_marker_name
+from ._recording import UNIT, blaming, by_name, check_size, is_marker_name
 from ._text import BEGINNING, DELIMITERS, MOST_TITLE_LINES, Line, TextFile, split
 
 MOST_TEXT_BYTES = 2**32
@@ -39,10 +39,7 @@ def read_bytes(path: Path, sheet: Any = None) -> TextFile:
             with path.open("rb") as file:
                 file.seek(-4, 2)
                 size = int.from_bytes(file.read(), "little")
-        if size > MOST_TEXT_BYTES:
-            raise ValueError(
-                f"Expected at most {MOST_TEXT_BYTES:,} bytes, but {path} claims {size:,}."
-            )
+        check_size(path, size, MOST_TEXT_BYTES)
         if suffix == ".xlsx":
             return TextFile(str(path), _sheet_as_csv(path, sheet))
         with (gzip.open if suffix == ".gz" else open)(path, "rb") as file:
@@ -145,17 +142,8 @@ def find_layout(file: TextFile, names: Any = None) -> Layout:
     return layout
 
 
-def _parsed(file: TextFile, layout: Layout) -> pd.DataFrame:
-    """Return the cells under the numbers of their lines and columns, as pandas reads them."""
-    if "\N{REPLACEMENT CHARACTER}" in "".join(layout.names):
-        raise file.error(layout.last.number, "expected UTF-8, to tell the units. Save the file so.")
-    delimiter, width, offset = layout.delimiter, len(layout.names), layout.last.end
-    filled = width - (width > 1 and not layout.names[-1])
-    columns = parse_plain_numbers(file.data, offset, filled, delimiter, closes=filled > 1)
-    if columns is not None:
-        return pd.DataFrame(columns.T, copy=False)
-    head = [split(line.text, delimiter) for line in islice(file.lines(layout.last), 20)]
-    has_commas = any(re.fullmatch(r"[-+]?\d*,\d+(e.*)?", c, re.I) for cells in head for c in cells)
+def _refuse_thousands(file: TextFile, layout: Layout, head: list[list[str]]) -> None:
+    """Raise for a column like 990 and 1,001, whose commas may be no decimal marks."""
     for column in zip(*head, strict=False):
         shapes = set(map(re.sub, repeat(r"^-?[1-9]\d{0,2},\d{3}$"), repeat("thousands"), column))
         if (
@@ -168,6 +156,20 @@ def _parsed(file: TextFile, layout: Layout) -> pd.DataFrame:
                 "a comma could mark thousands or decimals. Save the file without separators of "
                 "thousands.",
             )
+
+
+def _parsed(file: TextFile, layout: Layout) -> pd.DataFrame:
+    """Return the cells under the numbers of their lines and columns, as pandas reads them."""
+    if "\N{REPLACEMENT CHARACTER}" in "".join(layout.names):
+        raise file.error(layout.last.number, "expected UTF-8, to tell the units. Save the file so.")
+    delimiter, width, offset = layout.delimiter, len(layout.names), layout.last.end
+    filled = width - (width > 1 and not layout.names[-1])
+    columns = parse_plain_numbers(file.data, offset, filled, delimiter, closes=filled > 1)
+    if columns is not None:
+        return pd.DataFrame(columns.T, copy=False)
+    head = [split(line.text, delimiter) for line in islice(file.lines(layout.last), 20)]
+    has_commas = any(re.fullmatch(r"[-+]?\d*,\d+(e.*)?", c, re.I) for cells in head for c in cells)
+    _refuse_thousands(file, layout, head)
     if has_commas:
         file.number("0,0", layout.last.number + 1)  # so that a point is then refused
     body = io.BytesIO(file.data)

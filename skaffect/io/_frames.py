@@ -51,8 +51,7 @@ def relabelled(
         if is_skin and np.count_nonzero(cell[::100] > _HIGHEST_US) > len(cell[::100]) / 2:
             raise ValueError(
                 f"Expected {name!r} in µS, but it is mostly above {_HIGHEST_US}. Say what it is "
-                "in, "
-                f'as in units={{{name!r}: "Ohm"}}; "a.u." leaves it as it is.'
+                f'in, as in units={{{name!r}: "Ohm"}}; "a.u." leaves it as it is.'
             )
     return Content(cells, markers, content.subject)
 

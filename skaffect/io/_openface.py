@@ -12,10 +12,10 @@ import pandas as pd
 from .._dsp.jit import Array
 from .._frame.index import make_index, with_starts
 from .._frame.signal import check_rate
+from ._delimited import read_bytes
 from ._table import find_header
 from ._text import Line, TextFile, split
 
-MOST_BYTES = 2**32
 _KEYS = "frame", "timestamp", "success"
 _NAMES = r"frame|face_id|timestamp|confidence|success|(gaze|eye_lmk|pose|[xyzXYZp])_\w+|AU\d+_[rc]"
 
@@ -81,9 +81,7 @@ def read_openface(
         or any that are not OpenFace's.
     """
     path = Path(path)
-    if (size := path.stat().st_size) > MOST_BYTES:
-        raise ValueError(f"Expected at most {MOST_BYTES:,} bytes in {path}, got {size:,}.")
-    file = TextFile(str(path), path.read_bytes())
+    file = read_bytes(path)
     header, delimiter, _ = find_header(file, _KEYS)
     names = pd.Index([_usual_spelling(cell) for cell in split(header.text, delimiter)])
     used = np.flatnonzero(names.str.fullmatch(_NAMES)).tolist()

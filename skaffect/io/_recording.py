@@ -134,11 +134,9 @@ def runs(values: Any, times: Array, end: float, idle: Sequence[Any]) -> list[Mar
     return [(start, stop, names[k]) for start, stop, k in found if k >= 0 and names[k] not in idle]
 
 
-def check_size(path: Any, n_bytes: float) -> None:
-    if n_bytes > MOST_BYTES:
-        raise ValueError(
-            f"Expected at most {MOST_BYTES:,} bytes, but {path} claims {n_bytes:,.0f}."
-        )
+def check_size(path: Any, n_bytes: float, most: int = MOST_BYTES) -> None:
+    if n_bytes > most:
+        raise ValueError(f"Expected at most {most:,} bytes, but {path} claims {n_bytes:,.0f}.")
 
 
 def cut_short(path: Path, what: str, cause: Any) -> ValueError:

@@ -41,7 +41,8 @@ def table_content(
     file = read_bytes(path, sheet)
     table = read_rows(file, find_layout(file, [names] if isinstance(names, str) else names))
     with naming(path):
-        if empty_rows is None and find_time(table, time) is None:
+        is_timed = find_time(table, time) is not None
+        if empty_rows is None and not is_timed:
             is_wide = table.shape[1] > 1
             if unclear := [n for n, bare in table.attrs["empty"].items() if not (bare and is_wide)]:
                 raise file.error(
@@ -49,7 +50,7 @@ def table_content(
                     "an empty row could be a lost sample or nothing, which moves all later times. "
                     'Pass empty_rows="gap" or "skip".',
                 )
-        if empty_rows == "gap" and find_time(table, time) is None:
+        if empty_rows == "gap" and not is_timed:
             table.attrs.clear()
         return wide_content(without_empty_rows(table), rate, time, time_unit)
 

@@ -11,7 +11,7 @@ MOST_TITLE_LINES = 50
 
 # Python's csv module ends lines with \r\r\n on Windows unless told otherwise.
 _LINE = re.compile(rb"[^\r\n]*(?:\r\r\n|\r\n|\r|\n)|[^\r\n]+")
-MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
+_MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
 
 
 class Line(NamedTuple):
@@ -61,7 +61,7 @@ class TextFile:
         The decimal mark is a point or a comma, but the same throughout the file: one of them
         could otherwise be separating thousands.
         """
-        if cell.lower() in MISSING:
+        if cell.lower() in _MISSING:
             return math.nan
         try:
             value = float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))

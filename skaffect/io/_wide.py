@@ -117,8 +117,7 @@ def _unit_of_numbers(header: Any, values: Array, rate: float | None) -> float:
     if unit or is_excel_date or step >= 0.9:
         raise ValueError(
             f"the times in {header!r} rise by {step:.4g}, in a unit that cannot be told. Pass "
-            "rate=, "
-            f"or a time_unit= among {list(SECONDS)}."
+            f"rate=, or a time_unit= among {list(SECONDS)}."
         )
     return 1.0
 
@@ -190,11 +189,8 @@ def _channel(header: Any, x: Array, rate: float) -> tuple[str, Any]:
     name, unit = name_and_unit(header)
     if np.isnan(x[:2]).any():
         known = np.flatnonzero(~np.isnan(x))
-        if (
-            len(known) > 2
-            and np.diff(known).min() > 1
-            and np.median(np.diff(known)) < 1.5 * np.diff(known).min()
-        ):
+        steps = np.diff(known)
+        if len(known) > 2 and steps.min() > 1 and np.median(steps) < 1.5 * steps.min():
             clock = clock_of(known / rate)
             x, rate = clock.place([x[known]], 0)[0], clock.rate
     return name, signal(name, x, rate, unit)
