@@ -1,5 +1,6 @@
 """Videos that are written here with known frames and times, and the column that holds them."""
 
+import gc
 import multiprocessing
 import os
 import pickle
@@ -147,10 +148,17 @@ def test_a_late_start_is_whole_until_it_is_cut(tmp_path):
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_cells_can_be_read_in_a_forked_worker(tmp_path):
-    cells = list(read_video(write_video(tmp_path / "a.mp4", numbered()))["image"])
-    assert number_of(cells[0]) == 0
-    with multiprocessing.get_context("fork").Pool(1) as pool:
-        assert pool.map_async(number_of, cells).get(30) == list(range(COUNT))
+    path = write_video(tmp_path / "a.mp4", numbered())
+    gc.collect()
+    gc.disable()  # so that the worker is the first to collect what the earlier decoders leave
+    try:
+        for _ in range(2):
+            cells = list(read_video(path)["image"])
+            assert number_of(cells[0]) == 0
+        with multiprocessing.get_context("fork").Pool(1, gc.collect) as pool:
+            assert pool.map_async(number_of, cells).get(30) == list(range(COUNT))
+    finally:
+        gc.enable()
 
 
 def test_other_files(tmp_path):

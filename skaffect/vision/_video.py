@@ -5,7 +5,6 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from functools import lru_cache
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -139,9 +138,13 @@ class Video(Source):
             yield from map(decoder.pixels, numbers)
 
     def frame(self, number: int) -> Array:
-        lock, last_decoder = _by_process[os.getpid()]
+        lock, kept = _by_process[os.getpid()]
         with lock:
-            return last_decoder(self).pixels(number)
+            if self not in kept:
+                while kept:
+                    kept.popitem()[1].close()
+                kept[self] = _Decoder(self)
+            return kept[self].pixels(number)
 
 
 class _Decoder:
@@ -151,16 +154,19 @@ class _Decoder:
         self.video = video
         if _version(video.path) != video.version:
             raise video.error("the file that read_video saw, but it has changed. Read it again")
-        self.converter = av.video.reformatter.VideoReformatter()
         self._rewind()
 
     def _rewind(self) -> None:
+        self.converter = av.video.reformatter.VideoReformatter()
         self.container, self.stream = _open(self.video.path)
         self.stream.thread_type = "AUTO"
         self.coming, self.number, self.current = self.container.decode(self.stream), -1, None
 
     def close(self) -> None:
+        # What owns threads is freed now: left to the garbage collector, it may be freed in a forked
+        # process, which would wait for those threads for ever.
         self.container.close()
+        vars(self).update(stream=None, coming=None, converter=None)
 
     def _advance(self) -> None:
         self.current = frame = next(self.coming, None)
@@ -202,7 +208,7 @@ class _Decoder:
 
 # The last decoder is kept, so that a loop over cells does not go back to a key frame for each. A
 # forked process must neither use nor close its parent's, whose threads it lacks.
-_by_process: dict[int, Any] = defaultdict(lambda: (threading.Lock(), lru_cache(1)(_Decoder)))
+_by_process: dict[int, Any] = defaultdict(lambda: (threading.Lock(), {}))
 
 
 def read_video(
