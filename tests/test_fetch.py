@@ -1,3 +1,4 @@
+import hashlib
 import shutil
 import threading
 from functools import partial
@@ -6,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from skaffect import datasets
 from skaffect.datasets import _fetch, fetch_noneeg, fetch_wearable_stress, load_wearable_stress
 
 
@@ -49,6 +51,36 @@ def test_wearable_stress(serve, real_data, tmp_path):
     local = load_wearable_stress(folder, subjects="f14")
     assert study.data.equals(local.data)
     assert study.ratings.equals(local.ratings)
+
+
+def test_stress_predict(serve, real_data, tmp_path):
+    url, requests = serve(folder := real_data("stress-predict"))
+    study = datasets.fetch_stress_predict(data_home=tmp_path, base_url=url, subjects="S02")
+    assert study.data.equals(datasets.load_stress_predict(folder, subjects="S02").data)
+    assert len(requests) == 7  # the labels and six channels
+
+
+def test_eegmat(serve, real_data, tmp_path):
+    folder, mirror = real_data("eegmat-ecg"), tmp_path / "mirror"
+    mirror.mkdir()
+    fetch = partial(
+        datasets.fetch_eegmat, data_home=tmp_path, base_url=serve(mirror)[0], subjects="Subject03"
+    )
+    (mirror / "SHA256SUMS.txt").write_text("<html>Sign in</html>")
+    with pytest.raises(ValueError, match=r"publisher's file at .*SHA256SUMS"):
+        fetch()
+
+    lines = [f"{'0' * 64} ../outside.edf"]
+    for name in "subject-info.csv", "Subject03_1.edf", "Subject03_2.edf":
+        content = shutil.copyfile(folder / name, mirror / name).read_bytes()
+        lines.append(f"{hashlib.sha256(content).hexdigest()} {name}")
+    (mirror / "SHA256SUMS.txt").write_text("\n".join(lines))
+    assert fetch().data.equals(datasets.load_eegmat(folder, subjects="Subject03").data)
+
+    for place in mirror, tmp_path / "eegmat":
+        (place / "Subject03_2.edf").write_bytes(b"cut short")
+    with pytest.raises(ValueError, match=r"publisher's file at .*Subject03_2"):
+        fetch()
 
 
 @pytest.mark.parametrize("name", ["SHA256SUMS.txt", "subjectinfo.csv"])

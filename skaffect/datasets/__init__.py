@@ -7,7 +7,7 @@ from ._deap import load_deap
 from ._dreamer import load_dreamer
 from ._eegmat import load_eegmat
 from ._faces import make_face_study
-from ._fetch import fetch_noneeg, fetch_wearable_stress
+from ._fetch import fetch_eegmat, fetch_noneeg, fetch_stress_predict, fetch_wearable_stress
 from ._mahnob import load_mahnob
 from ._noneeg import load_noneeg
 from ._recola import load_recola, load_recola_video
@@ -18,7 +18,9 @@ from ._wearable_stress import load_wearable_stress
 from ._wesad import load_wesad
 
 __all__ = [
+    "fetch_eegmat",
     "fetch_noneeg",
+    "fetch_stress_predict",
     "fetch_wearable_stress",
     "load_amigos",
     "load_ascertain",

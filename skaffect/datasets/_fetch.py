@@ -1,42 +1,24 @@
-"""Downloading the openly licensed data sets, checked against their publishers' checksums."""
+"""Downloading the openly licensed data sets, each file checked against a list of checksums."""
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..io._channels import Channels, select_channels
 from ..io._folder import PathLike
+from ._eegmat import _Eegmat
 from ._noneeg import _Noneeg
 from ._source import Source, Subjects
+from ._stress_predict import _StressPredict
 from ._wearable_stress import _WearableStress
 
 _SUMS = "SHA256SUMS.txt"
 
 
-class _Remote(NamedTuple):
-    source: type[Source]
-    urls: Sequence[str]  # its versions; a later one is tried where a checksum differs
-    sums_sha256: str  # of the publisher's list of checksums, which vouches for every other file
-    files: str  # a pattern for those that are wanted, whose group is the subject if there is one
-
-
-_NONEEG = _Remote(
-    _Noneeg,
-    ["https://physionet.org/files/noneeg/1.0.0"],
-    "41abecbd08535db8de08507750a6c29a59f5d98a242e5d4981b65cf441f1cfaf",
-    r"(Subject\d+)_\w+\.\w+|subjectinfo\.csv",
-)
-_WEARABLE_STRESS = _Remote(
-    _WearableStress,
-    [f"https://physionet.org/files/wearable-device-dataset/{v}" for v in ("1.0.1", "1.0.0")],
-    "9f9b292b0d2827592c328706e16c8ec1855482cb23946ca57218453247579d8c",
-    r"Wearable_Dataset/STRESS/([Sf]\d\d)\w*/\w+\.csv|[\w-]+\.(?:csv|txt)",
-)
-
-
-def _download(urls: Sequence[str], name: str, sha256: str, folder: Path) -> Path:
+def _download(urls: Sequence[str], name: str, sha256: str | None, folder: Path) -> Path:
     """Return a file's path, after fetching it unless it is there with this checksum."""
     import pooch
 
@@ -44,7 +26,7 @@ def _download(urls: Sequence[str], name: str, sha256: str, folder: Path) -> Path
     level = logger.level
     logger.setLevel("WARNING")  # or it prints a line for each of hundreds of files
     try:
-        pooch.retrieve(url, f"sha256:{sha256}", path.name, path.parent)
+        pooch.retrieve(url, sha256 and f"sha256:{sha256}", path.name, path.parent)
     except OSError as error:
         raise OSError(
             f"Cannot download {url} to {path} ({error}). Try again, which keeps the finished "
@@ -57,6 +39,56 @@ def _download(urls: Sequence[str], name: str, sha256: str, folder: Path) -> Path
     finally:
         logger.setLevel(level)
     return path
+
+
+def _list_with_checksum(sha256: str, urls: Sequence[str], folder: Path) -> Path:
+    return _download(urls, _SUMS, sha256, folder)
+
+
+def _list_with_entry(sha256: str, urls: Sequence[str], folder: Path) -> Path:
+    """Fetch a list whose own checksum is unknown, and know it by that of one file in it."""
+    path = _download(urls, _SUMS, None, folder)
+    if sha256.encode() not in path.read_bytes():
+        path.unlink()  # or a proxy's sign-in page would stay in the cache
+        raise ValueError(f"Expected the publisher's file at {urls[0]}/{_SUMS}, got another.")
+    return path
+
+
+class _Remote(NamedTuple):
+    source: type[Source]
+    urls: Sequence[str]  # its versions; a later one is tried where a checksum differs
+    find_sums: Callable[[Sequence[str], Path], Path]  # the list that vouches for every other file
+    files: str  # a pattern for those that are wanted, whose group is the subject if there is one
+
+
+_NONEEG = _Remote(
+    _Noneeg,
+    ["https://physionet.org/files/noneeg/1.0.0"],
+    partial(
+        _list_with_checksum, "41abecbd08535db8de08507750a6c29a59f5d98a242e5d4981b65cf441f1cfaf"
+    ),
+    r"(Subject\d+)_\w+\.\w+|subjectinfo\.csv",
+)
+_WEARABLE_STRESS = _Remote(
+    _WearableStress,
+    [f"https://physionet.org/files/wearable-device-dataset/{v}" for v in ("1.0.1", "1.0.0")],
+    partial(
+        _list_with_checksum, "9f9b292b0d2827592c328706e16c8ec1855482cb23946ca57218453247579d8c"
+    ),
+    r"Wearable_Dataset/STRESS/([Sf]\d\d)\w*/\w+\.csv|[\w-]+\.(?:csv|txt)",
+)
+_EEGMAT = _Remote(
+    _Eegmat,
+    ["https://physionet.org/files/eegmat/1.0.0"],
+    partial(_list_with_entry, "09c5951145d9f6a170ed7e01957406010ff549127ccf96ad7a2ead9fb0e018de"),
+    r"(Subject\d\d)_\d\.edf|subject-info\.csv",
+)
+_STRESS_PREDICT = _Remote(
+    _StressPredict,
+    ["https://raw.githubusercontent.com/italha-d/Stress-Predict-Dataset/main"],
+    lambda *_: Path(__file__).with_name("stress-predict.sha256"),  # its publishers have no list
+    r"Raw_data/(S\d\d)/\w+\.csv|Processed_data/\w+\.csv",
+)
 
 
 def _fetch(
@@ -75,7 +107,7 @@ def _fetch(
     select_channels(channels, source.kinds, ())  # a wrong call fails before the download
     asked = None if subjects is None else source.published_names(subjects)
     urls = remote.urls if base_url is None else [base_url]
-    sums = _download(urls, _SUMS, remote.sums_sha256, source.folder)
+    sums = remote.find_sums(urls, source.folder)
     files: dict[str | None, list[tuple[str, str]]] = {}
     for sha256, name in (line.split(maxsplit=1) for line in sums.read_text("utf-8").splitlines()):
         if match := re.fullmatch(remote.files, name):
@@ -105,7 +137,7 @@ def fetch_noneeg(
         The cache. By default the variable ``SKAFFECT_CACHE``, or else ``skaffect`` in the
         system's folder for caches.
     base_url : str, optional
-        A mirror of the publisher's folder, with its ``SHA256SUMS.txt``.
+        A mirror of the publisher's folder.
     subjects, channels, return_X_y, progress
         As in `load_noneeg`. Only these subjects are downloaded.
 
@@ -141,3 +173,55 @@ def fetch_wearable_stress(
         As from `load_wearable_stress`.
     """
     return _fetch(_WEARABLE_STRESS, data_home, base_url, subjects, channels, return_X_y, progress)
+
+
+def fetch_stress_predict(
+    *,
+    data_home: PathLike | None = None,
+    base_url: str | None = None,
+    subjects: Subjects = None,
+    channels: Channels = None,
+    return_X_y: bool = False,
+    progress: bool | None = None,
+) -> Any:
+    """Download Stress-Predict (Iqbal et al. 2022; 90 MB, MIT) once, and load it.
+
+    Parameters
+    ----------
+    data_home, base_url
+        As in `fetch_noneeg`.
+    subjects, channels, return_X_y, progress
+        As in `load_stress_predict`. Only these subjects are downloaded.
+
+    Returns
+    -------
+    study : Bunch
+        As from `load_stress_predict`.
+    """
+    return _fetch(_STRESS_PREDICT, data_home, base_url, subjects, channels, return_X_y, progress)
+
+
+def fetch_eegmat(
+    *,
+    data_home: PathLike | None = None,
+    base_url: str | None = None,
+    subjects: Subjects = None,
+    channels: Channels = None,
+    return_X_y: bool = False,
+    progress: bool | None = None,
+) -> Any:
+    """Download PhysioNet's eegmat (180 MB, ODC-By 1.0) once, and load it. Needs ``skaffect[io]``.
+
+    Parameters
+    ----------
+    data_home, base_url
+        As in `fetch_noneeg`.
+    subjects, channels, return_X_y, progress
+        As in `load_eegmat`. Only these subjects are downloaded.
+
+    Returns
+    -------
+    study : Bunch
+        As from `load_eegmat`.
+    """
+    return _fetch(_EEGMAT, data_home, base_url, subjects, channels, return_X_y, progress)
