@@ -49,8 +49,24 @@ def as_row(values: Any, what: str) -> Array:
     return row
 
 
+def sample_spans(offsets: Any, durations: Any, rate: float, available: Any) -> tuple[Any, Any]:
+    """Return the first sample and the number of samples of pieces of rows of `available` ones."""
+    first = np.rint(np.minimum(offsets * rate, available)).astype(np.int64)
+    length = np.rint(np.minimum(durations * rate, available)).astype(np.int64)
+    # Two roundings can push a piece that fits one sample past the end.
+    fits = (offsets + durations) * rate <= available + 1e-3
+    return np.where(fits, np.minimum(first, available - length), first), length
+
+
 class Signal(Cell):
-    """One cell of a signal column. ``np.asarray(cell)`` is a read-only view of its samples."""
+    """One cell of a signal column. ``np.asarray(cell)`` is a read-only view of its samples.
+
+    Parameters
+    ----------
+    samples : array of shape (n_samples,)
+    dtype : SignalDtype
+        Its rate, kind and unit.
+    """
 
     __slots__ = ()
 
@@ -186,11 +202,7 @@ class SignalArray(RaggedArray):
 
     def cut(self, rows: Array, offsets: Array, durations: Array) -> Self:
         available = self.lengths[rows]
-        first = np.rint(np.minimum(offsets * self.rate, available)).astype(np.int64)
-        length = np.rint(np.minimum(durations * self.rate, available)).astype(np.int64)
-        # Two roundings can push a piece that fits one sample past the end.
-        fits = (offsets + durations) * self.rate <= available + 1e-3
-        first = np.where(fits, np.minimum(first, available - length), first)
+        first, length = sample_spans(offsets, durations, self.rate, available)
         length = np.where(self.isna()[rows], MISSING, np.minimum(length, available - first))
         table = self.row_table(start=self.starts[rows] + first, length=length)
         return self._over(self.buffer, table)

@@ -7,47 +7,74 @@ from ._read import read
 
 
 def read_acq(path: PathLike, **params: Any) -> Any:
-    """Read a BIOPAC AcqKnowledge file, each channel at its own rate. See `read`."""
+    """Read a BIOPAC AcqKnowledge file, each channel at its own rate.
+
+    The parameters are as in `read`.
+    """
     return read(path, format="acq", **params)
 
 
 def read_bids(path: PathLike, **params: Any) -> Any:
-    """Read a BIDS ``_physio.tsv.gz`` file, with its JSON and its events. See `read`."""
+    """Read a BIDS ``_physio.tsv.gz`` file, with its JSON and its events.
+
+    The parameters are as in `read`.
+    """
     return read(path, format="bids", **params)
 
 
 def read_edf(path: PathLike, **params: Any) -> Any:
-    """Read an EDF or BDF file. Annotations and BioSemi's triggers are the markers. See `read`."""
+    """Read an EDF or BDF file. Annotations and BioSemi's triggers are the markers.
+
+    The parameters are as in `read`.
+    """
     return read(path, format="edf", **params)
 
 
 def read_embrace(path: PathLike, **params: Any) -> Any:
-    """Read an Avro file of an EmbracePlus, or a folder of them as one recording. See `read`."""
+    """Read an Avro file of an EmbracePlus, or a folder of them as one recording.
+
+    The parameters are as in `read`.
+    """
     return read(path, format="embrace", **params)
 
 
 def read_opensignals(path: PathLike, **params: Any) -> Any:
-    """Read an OpenSignals file of biosignalsplux or BITalino, in physical units. See `read`."""
+    """Read an OpenSignals file of biosignalsplux or BITalino, in physical units.
+
+    The parameters are as in `read`.
+    """
     return read(path, format="opensignals", **params)
 
 
 def read_polar(path: PathLike, **params: Any) -> Any:
-    """Read a Polar HRM file, or a file or a folder of the Polar Sensor Logger. See `read`."""
+    """Read a Polar HRM file, or a file or a folder of the Polar Sensor Logger.
+
+    The parameters are as in `read`.
+    """
     return read(path, format="polar", **params)
 
 
 def read_poly5(path: PathLike, **params: Any) -> Any:
-    """Read a TMSi Poly5 file. See `read`."""
+    """Read a TMSi Poly5 file.
+
+    The parameters are as in `read`.
+    """
     return read(path, format="poly5", **params)
 
 
 def read_rr(path: PathLike, **params: Any) -> Any:
-    """Read intervals between beats, in s or ms, as the beats column ``rr``. See `read`."""
+    """Read intervals between beats, in s or ms, as the beats column ``rr``.
+
+    The parameters are as in `read`.
+    """
     return read(path, format="rr", **params)
 
 
 def read_shimmer(path: PathLike, **params: Any) -> Any:
-    """Read a calibrated CSV export of Shimmer's Consensys. ``rate=`` is optional. See `read`."""
+    """Read a calibrated CSV export of Shimmer's Consensys. ``rate=`` is optional.
+
+    The parameters are as in `read`.
+    """
     return read(path, format="shimmer", **params)
 
 
@@ -78,13 +105,17 @@ def read_table(path: PathLike, **params: Any) -> Any:
 
 
 def read_wfdb(path: PathLike, **params: Any) -> Any:
-    """Read a WFDB record, each signal at its own rate. See `read`.
+    """Read a WFDB record, each signal at its own rate.
 
-    The markers are those of ``annotator=``, by default ``"atr"``.
+    The parameters are as in `read`. The markers are those of ``annotator=``, by default
+    ``"atr"``.
     """
     return read(path, format="wfdb", **params)
 
 
 def read_xdf(path: PathLike, **params: Any) -> Any:
-    """Read an XDF file. Channels are named ``<stream>_<label>``. See `read`."""
+    """Read an XDF file. Channels are named ``<stream>_<label>``.
+
+    The parameters are as in `read`.
+    """
     return read(path, format="xdf", **params)

@@ -1,4 +1,12 @@
-"""Classes from ratings of arousal, valence and dominance, and targets from raters' traces."""
+"""Classes from ratings of arousal, valence and dominance, and targets from raters' traces.
+
+Attributes
+----------
+OCTANTS : dict
+    Mehrabian's name for each octant, and its signs of pleasure, arousal and dominance.
+SCALES : dict
+    The lowest and highest rating of each data set and dimension.
+"""
 
 from ._levels import binarize, discretize
 from ._regions import OCTANTS, fear, in_octant, octants, quadrants

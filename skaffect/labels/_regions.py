@@ -10,7 +10,6 @@ from .._dsp.jit import Array
 from .._sklearn_compat import validate_params
 from ._levels import SHARED_CONSTRAINTS, find_dimension, rating_levels
 
-#: Mehrabian's name for each octant, and its signs of pleasure, arousal and dominance.
 OCTANTS = {
     "bored": "---",
     "disdainful": "--+",

@@ -8,7 +8,6 @@ import numpy as np
 _PAD = ("valence", "arousal", "dominance")
 _SYNONYMS = {"pleasure": "valence", "control": "dominance"}
 
-#: The lowest and highest rating of each data set and dimension.
 SCALES: dict[str, dict[str, tuple[float, float]]] = {
     "amigos": dict.fromkeys([*_PAD, "liking", "familiarity"], (1, 9)),
     "ascertain": {

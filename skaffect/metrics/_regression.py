@@ -113,7 +113,10 @@ def ccc_score(
 
 
 class _TraceScorer(BaseScorer):
-    """A scorer for ``scoring=``, which takes the recordings from the index of X."""
+    """The score of this name for ``scoring=``; the RMSE is negated, so that greater is better.
+
+    With ``per_recording`` in `regression_scorers`, the recordings come from the index of X.
+    """
 
     def __init__(self, score: Callable[..., float], per_recording: bool = False) -> None:
         super().__init__(score, -1 if score is rmse_score else 1, {}, "predict")

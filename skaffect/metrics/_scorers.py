@@ -11,7 +11,7 @@ from ._classification import auc_score, f1_score, gmean_score, sensitivity_score
 
 
 class _ClassScorer(BaseScorer):
-    """A scorer for ``scoring=`` that is NaN where the test rows leave it undefined.
+    """The score of this name for ``scoring=``; NaN where the test rows leave it undefined.
 
     The positive class is the last of the model's ``classes_``. For another, see
     `classification_scorers`.
