@@ -198,8 +198,8 @@ def case(root):
     people.to_excel(made(root / "metadata/participants.xlsx"), index=False)
 
 
-def recola(root):
-    times = np.arange(101) * 0.04
+def recola(root, seconds=4):
+    times = np.arange(25 * seconds + 1) * 0.04
     for subject in ("P16", "P17"):
         for name, sign in [("arousal", 1), ("valence", -1)]:
             rows = [
@@ -219,6 +219,7 @@ def recola(root):
         made(root / f"RECOLA-Video-features/{subject}.arff").write_text(
             "\n".join([*header, *rows, ""])
         )
-    signals = pd.DataFrame(columns(4, 1000, 2), np.arange(4000) / 1000, ["EDA ", "ECG "])
+    clock = np.arange(1000 * seconds) / 1000
+    signals = pd.DataFrame(columns(seconds, 1000, 2), clock, ["EDA ", "ECG "])
     signals.to_csv(made(root / "RECOLA-Biosignals-recordings/P16.csv"), sep=";", index_label="time")
     made(root / "RECOLA-Metadata/recola_user_info.csv").write_text("User;Group_id\n16;4\n17;5\n")

@@ -1,4 +1,7 @@
 import os
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -41,3 +44,24 @@ def real_window(request, real_data):
     """Return 1,500 samples of a real recording."""
     real_data(SOURCES[request.param])
     return real_windows(request.param, 1500, 3)[1]
+
+
+@pytest.fixture
+def serve(monkeypatch):
+    """Return a function that serves a folder, and gives its URL and the list of requests."""
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    servers, requests = [], []
+
+    class Handler(SimpleHTTPRequestHandler):
+        def log_message(self, *_):
+            requests.append(self.path)
+
+    def start(folder):
+        servers.append(server := HTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)))
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        return f"http://127.0.0.1:{server.server_port}", requests
+
+    yield start
+    for server in servers:
+        server.shutdown()
+        server.server_close()

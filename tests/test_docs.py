@@ -1,28 +1,77 @@
 """The examples and the manual's code run, and the manual lists every feature."""
 
+import ast
 import re
 import runpy
 import sys
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import pytest
 
 from skaffect import features
-from skaffect.datasets import make_affect_study
+from skaffect.datasets import _fetch, make_affect_study
 from skaffect.preprocessing import BeatDetector
 
+from ._manual_files import WRITERS
+
 ROOT = Path(__file__).parents[1]
-# The code in data.md and datasets.md reads the user's own files.
-PAGES = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - set(ROOT.glob("docs/data*.md")))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_code_runs_and_links_lead_somewhere(page):
+@pytest.fixture(autouse=True)
+def scratch_folder(tmp_path, monkeypatch):
+    """Work in an empty folder, and draw without a screen."""
+    monkeypatch.chdir(tmp_path)
+    plt.switch_backend("Agg")
+    yield
+    plt.close("all")
+
+
+@pytest.fixture
+def local_downloads(tmp_path, serve, monkeypatch):
+    """Point every ``fetch_`` function at the folder ``mirror``, and the cache beside it."""
+    url, _ = serve(tmp_path / "mirror")
+    local = {"urls": [url], "find_sums": lambda *_: tmp_path / "mirror/SHA256SUMS.txt"}
+    for name, remote in list(vars(_fetch).items()):
+        if isinstance(remote, _fetch._Remote):
+            monkeypatch.setattr(_fetch, name, remote._replace(**local))
+    monkeypatch.setenv("SKAFFECT_CACHE", str(tmp_path / "cache"))
+
+
+def blocks(page, fence):
+    """Yield a page's blocks of code, each moved down to its line so that errors point there."""
     text = page.read_text(encoding="utf-8")
-    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {})
+    for block in re.finditer(rf"```{fence}\n(.*?)```", text, re.DOTALL):
+        yield "\n" * text.count("\n", 0, block.start(1)) + block[1]
+
+
+@each_page
+@pytest.mark.usefixtures("local_downloads")
+def test_code_runs(page, tmp_path, monkeypatch):
+    if page.name in WRITERS:
+        WRITERS[page.name](tmp_path)
+        for variable in "HOME", "USERPROFILE":  # for paths that begin with ~
+            monkeypatch.setenv(variable, str(tmp_path))
+    names = {"__name__": "__main__"}
+    for block in blocks(page, "python"):
+        exec(compile(block, page, "exec"), names)
+
+
+@each_page
+def test_only_code_for_a_real_cluster_is_fenced_as_not_run(page):
+    for block in blocks(page, "py"):
+        compile(block, page, "exec")
+        assert "Client(" in block
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    text = page.read_text(encoding="utf-8")
     links = re.findall(r"\]\(([^):#]+)[#)]", text)
     assert [link for link in links if not (page.parent / link).exists()] == []
-    for name, anchor in re.findall(r"\]\(([\w/.]*)#([\w-]+)\)", text):
+    for name, anchor in re.findall(r"\]\(([\w/.-]*)#([\w-]+)\)", text):
         titles = re.findall(
             r"^#+ (.*)", (page.parent / name if name else page).read_text("utf-8"), re.M
         )
@@ -52,37 +101,56 @@ def test_every_feature_is_in_the_manual(step, page):
     assert names - set(listed) == set()
 
 
-def test_end_to_end_example(monkeypatch, capsys):
-    arguments = ["--networks", "TimeCNN", "--repeats", "1", "--epochs", "2"]
-    monkeypatch.setattr(sys, "argv", ["end_to_end.py", *arguments])
-    runpy.run_path(str(ROOT / "examples/end_to_end.py"), run_name="__main__")
-    printed = capsys.readouterr().out
+@pytest.fixture
+def run_example(monkeypatch, capsys):
+    """Return a function that runs an example's command line, and gives what it printed."""
+
+    def run(name, arguments):
+        monkeypatch.setattr(sys, "argv", [name, *arguments.split()])
+        runpy.run_path(str(ROOT / "examples" / name), run_name="__main__")
+        return capsys.readouterr().out
+
+    return run
+
+
+def test_every_example_is_run_by_a_test():
+    """A test counts if it names the file, and calls something whose name starts with run."""
+    tests = [
+        ast.unparse(node)
+        for path in ROOT.glob("tests/test_*.py")
+        for node in ast.parse(path.read_bytes()).body
+        if isinstance(node, ast.FunctionDef) and node.name.startswith("test_")
+    ]
+    running = "\n".join(test for test in tests if re.search(r"\brun\w*\(", test))
+    names = {path.name for path in ROOT.glob("examples/*.py")}
+    assert names - set(re.findall(r"(\w+\.py)'", running)) == set()
+
+
+def test_end_to_end_example(run_example):
+    printed = run_example("end_to_end.py", "--networks TimeCNN --repeats 1 --epochs 2")
     assert re.search(r"majority +0\.33 .* 0\.50", printed)
     assert re.search(r"TimeCNN +0\.\d\d", printed)
 
 
-def test_self_supervised_example(monkeypatch, capsys):
-    monkeypatch.setattr(sys, "argv", ["self_supervised.py", "--epochs", "1", "--filters", "0.1"])
-    runpy.run_path(str(ROOT / "examples/self_supervised.py"), run_name="__main__")
-    printed = capsys.readouterr().out
+def test_negative_emotion_example(run_example):
+    printed = run_example("negative_emotion.py", "--subjects 2 --minutes 6 --models lstm nn")
+    for model in "lstm", "nn":
+        assert re.search(rf"{model}( +\d\.\d\d \(0\.\d\d\)){{3}}", printed)
+
+
+def test_self_supervised_example(run_example):
+    printed = run_example("self_supervised.py", "--epochs 1 --filters 0.1")
     assert re.search(r"time_warp +0\.\d\d", printed)
     assert printed.count("balanced accuracy") == 4
 
 
-def test_faces_example(monkeypatch, capsys):
-    monkeypatch.setattr(
-        sys, "argv", ["faces.py", "--subjects", "4", "--seconds", "6", "--trials", "1"]
-    )
-    runpy.run_path(str(ROOT / "examples/faces.py"), run_name="__main__")
-    assert (
-        len(re.findall(r"(left out|shuffled.*) +(-?\d\.\d\d +){2}", capsys.readouterr().out)) == 2
-    )
+def test_faces_example(run_example):
+    printed = run_example("faces.py", "--subjects 4 --seconds 6 --trials 1")
+    assert len(re.findall(r"(left out|shuffled.*) +(-?\d\.\d\d +){2}", printed)) == 2
 
 
-def test_fear_example(monkeypatch, capsys):
-    monkeypatch.setattr(sys, "argv", ["fear.py", "--subjects", "3", "--trials", "2"])
-    runpy.run_path(str(ROOT / "examples/fear.py"), run_name="__main__")
-    across, within = capsys.readouterr().out.split("Subject-dependent")
+def test_fear_example(run_example):
+    across, within = run_example("fear.py", "--subjects 3 --trials 2").split("Subject-dependent")
     assert "SVM, tuned" in across
     for table in across, within:
         assert re.search(r"KNN, SMOTE +0\.\d\d \(0\.\d\d\)", table)

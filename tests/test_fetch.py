@@ -1,35 +1,12 @@
 import hashlib
 import shutil
-import threading
 from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
 
 import pytest
 
 from skaffect import datasets
 from skaffect.datasets import _fetch, fetch_noneeg, fetch_wearable_stress, load_wearable_stress
-
-
-@pytest.fixture
-def serve(monkeypatch):
-    """Return a function that serves a folder, and gives its URL and the list of requests."""
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    servers, requests = [], []
-
-    class Handler(SimpleHTTPRequestHandler):
-        def log_message(self, *_):
-            requests.append(self.path)
-
-    def start(folder):
-        servers.append(server := HTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)))
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        return f"http://127.0.0.1:{server.server_port}", requests
-
-    yield start
-    for server in servers:
-        server.shutdown()
-        server.server_close()
 
 
 def test_downloads_once_and_mends_the_cache(serve, real_data, tmp_path, monkeypatch):
