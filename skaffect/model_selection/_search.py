@@ -19,6 +19,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from .._sklearn_compat import BaseSearchCV, Interval
 from ._folds import Split, default_folds
+from ._seeds import with_seeds
 from ._spaces import draw_candidate, search_space
 from ._split import SubjectKFold
 from ._trials import Outcome, mean_scores, metric_names, score_fold, search_results
@@ -214,15 +215,7 @@ class TPESearchCV(BaseSearchCV):
 
     def _configured(self, candidate: dict[str, Any], seed: int) -> Any:
         model = clone(self.estimator).set_params(**clone(candidate, safe=False))
-        if self.random_state is None:
-            return model
-        unseeded = [
-            name
-            for name, value in model.get_params().items()
-            if name.split("__")[-1] == "random_state" and value is None
-        ]
-        # Each part gets its own seed, or two alike in one ensemble would be copies.
-        return model.set_params(**{name: seed + k for k, name in enumerate(unseeded)})
+        return model if self.random_state is None else with_seeds(model, seed)
 
     def _objective(self, outcomes: list[Outcome]) -> str:
         """Return the metric to maximise. A callable's are known only once it has run."""

@@ -1,0 +1,158 @@
+"""Fit models on each split, anywhere that joblib reaches, and collect their answers."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.pipeline import Pipeline
+from sklearn.utils.parallel import Parallel, delayed
+from tqdm import tqdm
+
+from ..._dsp.jit import Array
+from .._folds import Split
+from .._seeds import with_seeds
+from .head import behead, take_rows
+from .parts import Contents, contents, has_timed_columns, missing_features, parts, transformers
+from .routing import group_parameters
+from .task import Task
+
+_UNRANKED = -1e300  # the decision value of a class that a fold was not trained on
+
+
+class Answers(NamedTuple):
+    """Predictions like `Task.truth`; probabilities and decision values have a column per class."""
+
+    predicted: Array
+    proba: Array | None = None
+    decision: Array | None = None
+
+
+class Fold(NamedTuple):
+    """What comes back from fitting one model on one split."""
+
+    answers: Answers
+    contents: Contents
+    missing: Array | None
+    estimator: Any
+
+
+class _Job(NamedTuple):
+    name: str
+    number: int
+    split: Split
+    classes: Array | None
+    is_windowed: bool
+    group_parameters: list[str]
+    finds_missing: bool
+    keeps_estimator: bool
+
+
+def _class_positions(labels: Any, classes: Array) -> Array:
+    positions = pd.Index(classes).get_indexer(np.ravel(labels))
+    if (positions < 0).any():
+        stranger = np.ravel(labels)[positions.argmin()]
+        raise ValueError(f"Expected answers among the classes {classes.tolist()}, got {stranger}.")
+    return positions
+
+
+def _by_class(values: Any, model: Any, classes: Array, absent: float) -> Array:
+    """Return a column for every class, also for those that the training rows lacked."""
+    table = np.full((len(values), len(classes)), absent)
+    table[:, _class_positions(model.classes_, classes)] = values
+    return table
+
+
+def _answer(model: Any, X: Any, n_rows: int, classes: Array | None) -> Answers:
+    while type(model) is Pipeline:  # so that the steps run once for both kinds of answer
+        for step in transformers(model):
+            X = step.transform(X)
+        model = model.steps[-1][1]
+    predicted = np.asarray(model.predict(X))
+    if len(predicted) != n_rows:
+        raise ValueError(
+            f"Expected an answer for each of the {n_rows} test rows, got {len(predicted)}. After a "
+            "Windower, end the Pipeline in WindowClassifier or WindowRegressor."
+        )
+    if classes is None:
+        if not np.isfinite(predicted).all():
+            raise ValueError("Expected finite predictions, got NaN or infinity.")
+        return Answers(predicted.reshape(n_rows, -1).astype(float))
+    codes = _class_positions(predicted, classes)
+    if hasattr(model, "predict_proba"):
+        return Answers(codes, _by_class(model.predict_proba(X), model, classes, 0.0))
+    by_pair = any(vars(part).get("decision_function_shape") == "ovo" for part in parts(model))
+    if not hasattr(model, "decision_function") or (by_pair and len(model.classes_) > 2):
+        return Answers(codes)
+    values = np.asarray(model.decision_function(X))
+    values = np.column_stack([-values, values]) if values.ndim == 1 else values
+    return Answers(codes, None, _by_class(values, model, classes, _UNRANKED))
+
+
+# The large arguments stand alone, since Dask then sends each to its workers only once.
+def _fit_fold(job: _Job, model: Any, X: Any, y: Array, groups: Any) -> tuple[str, int, Fold]:
+    train, test = job.split
+    try:
+        params = {} if groups is None else dict.fromkeys(job.group_parameters, groups[train])
+        model = clone(model)
+        model.fit(take_rows(X, train, job.is_windowed), y[train], **params)
+        answers = _answer(model, take_rows(X, test, job.is_windowed), len(test), job.classes)
+        missing = missing_features(model, X, len(y)) if job.finds_missing else None
+    except Exception as error:
+        error.add_note(f"This happened to the model {job.name!r} in fold {job.number}.")
+        raise
+    kept = model if job.keeps_estimator else None
+    return job.name, job.number, Fold(answers, contents(model), missing, kept)
+
+
+def fit_models(
+    models: dict[str, Any],
+    task: Task,
+    *,
+    seed: int,
+    audit: bool,
+    keep: bool,
+    n_jobs: int | None,
+    progress: bool | None,
+) -> dict[str, list[Fold]]:
+    """Return each model's folds, in the order of the splits."""
+    hide, total = None if progress is None else not progress, len(models) * len(task.splits)
+    with tqdm(desc="evaluate", total=total, unit="fit", leave=False, disable=hide) as bar:
+        done: dict[Any, Any] = {}
+        cut = {name: behead(with_seeds(m, seed), task.X, done) for name, m in models.items()}
+        done.clear()
+        calls = []
+        for name, model in models.items():
+            routes = group_parameters(model)
+            _, X, is_windowed, rest = cut[name]
+            for k, split in enumerate(task.splits):
+                finds = audit and k == 0 and has_timed_columns(task.X)
+                job = _Job(name, k, split, task.classes, is_windowed, routes, finds, keep)
+                calls.append(delayed(_fit_fold)(job, rest, X, task.y, task.groups))
+        folds = {}
+        for name, k, fold in Parallel(n_jobs, return_as="generator_unordered", batch_size=1)(calls):
+            whole = cut[name].rejoin(fold.estimator) if keep else None
+            folds[name, k] = fold._replace(estimator=whole)
+            bar.update()
+    return {name: [folds[name, k] for k in range(len(task.splits))] for name in models}
+
+
+def baseline_names(task: Task) -> list[str]:
+    return ["mean"] if task.classes is None else ["chance", "majority"]
+
+
+def fit_baselines(task: Task, seed: int) -> dict[str, list[Answers]]:
+    """Return the answers of models that see nothing but each fold's training labels."""
+    answers: dict[str, list[Answers]] = {name: [] for name in baseline_names(task)}
+    codes = None if task.classes is None else np.arange(len(task.classes))
+    for k, (train, test) in enumerate(task.splits):
+        dummies = {
+            "mean": DummyRegressor(),
+            "chance": DummyClassifier(strategy="stratified", random_state=seed + k),
+            "majority": DummyClassifier(strategy="most_frequent"),
+        }
+        for name, folds in answers.items():
+            model = dummies[name].fit(train[:, None], task.truth[train])
+            folds.append(_answer(model, test[:, None], len(test), codes))
+    return answers

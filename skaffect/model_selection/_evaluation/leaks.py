@@ -1,0 +1,130 @@
+"""Checks of whether a model knew its test subjects before it was scored on them."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..._dsp.jit import Array
+from .parts import Contents
+from .task import Task
+
+
+class LeakWarning(UserWarning):
+    """The audit of `evaluate` found that the scores do not stand for unseen data."""
+
+
+class Finding(NamedTuple):
+    """A row of the audit."""
+
+    check: str
+    model: Any
+    status: str
+    value: float
+    detail: str
+
+
+class _Sides(NamedTuple):
+    """One split's subjects, and its scored rows whose subject was not trained on."""
+
+    trained: set[Any]
+    tested: set[Any]
+    new_rows: Array
+
+
+def split_sides(task: Task) -> list[_Sides]:
+    people = task.people()
+    codes, names = pd.factorize(task.subject_codes if people is None else people)
+    return [
+        _Sides(
+            set(names[np.unique(codes[train])].tolist()),
+            set(names[np.unique(codes[test])].tolist()),
+            test[~np.isin(codes[test], codes[train])],
+        )
+        for train, test in task.scored_splits()
+    ]
+
+
+def _some(names: set[Any]) -> str:
+    return f"{len(names)} test subject(s), such as {min(names, key=str)!r}"
+
+
+def shared_subjects(task: Task, sides: list[_Sides]) -> Finding:
+    check = "shared subjects"
+    if task.people() is None:
+        return Finding(check, None, "not checked", np.nan, "Subjects are unknown; pass groups=.")
+    shared = set().union(*(side.trained & side.tested for side in sides))
+    if not shared:
+        return Finding(check, None, "ok", 0, "No subject is on both sides of a split.")
+    if all(len(side.trained | side.tested) == 1 for side in sides):
+        detail = (
+            "Each split trains and tests on one person, as a within-subject protocol does. The "
+            "scores say nothing of new people."
+        )
+        return Finding(check, None, "ok", len(shared), detail)
+    detail = (
+        f"Training rows come from {_some(shared)}, so a model can score by recognising people. "
+        "Use the default cv, SubjectKFold or WithinSubjectKFold."
+    )
+    return Finding(check, None, "leak", len(shared), detail)
+
+
+def _baseline_rows(task: Task, sides: list[_Sides], model: str, folds: list[Contents]) -> Finding:
+    # A subject who was trained on keeps the statistics of their training rows.
+    recordings, both = pd.Index(task.index_level("recording")), np.zeros(len(task.y), bool)
+    for side, fold in zip(sides, folds, strict=True):
+        names = [name for reference in fold.references for name in reference or ()]
+        both[side.new_rows] |= recordings[side.new_rows].isin(names)
+    if not both.any():
+        return Finding("baseline rows", model, "ok", 0, "No scored row is a scaler's reference.")
+    names = recordings[both].unique().tolist()
+    detail = (
+        f"{both.sum()} scored rows of {names} are also SubjectScaler's reference, which moves them "
+        "to a known value whatever the person felt. Pass "
+        f'scored=~X.index.isin({names}, level="recording").'
+    )
+    return Finding("baseline rows", model, "leak", both.sum(), detail)
+
+
+def _scaling(sides: list[_Sides], model: str, folds: list[Contents]) -> Finding:
+    check = "scaling on test rows"
+    pairs = zip(sides, folds, strict=True)
+    read = set().union(*(s.tested - s.trained for s, fold in pairs if None in fold.references))
+    if not read:
+        return Finding(check, model, "ok", 0, "No scaler pools a new subject's test rows.")
+    detail = (
+        f"SubjectScaler reads the unlabelled test rows of {len(read)} subject(s). The scores hold "
+        "only where a new person's rows come together, in a like mix of classes; report them apart."
+    )
+    return Finding(check, model, "warning", len(read), detail)
+
+
+def _pretraining(sides: list[_Sides], model: str, folds: list[Contents]) -> Finding:
+    check = "pretraining"
+    new: set[Any] = set()
+    known: set[Any] = set()
+    for side, fold in zip(sides, folds, strict=True):
+        for seen in fold.encoders:
+            if seen - side.trained:  # so it was not trained on this fold alone
+                new |= seen & side.tested - side.trained
+                known |= seen & side.tested
+    remedy = "Pass an unfitted encoder, or pretrain it on other people."
+    if new:
+        detail = f"An encoder was pretrained on {_some(new)}. {remedy}"
+        return Finding(check, model, "leak", len(new), detail)
+    if known:
+        detail = f"An encoder may have seen the test rows of {_some(known)}. {remedy}"
+        return Finding(check, model, "warning", len(known), detail)
+    if not all(seen for fold in folds for seen in fold.encoders):
+        detail = "An encoder does not say whom it was trained on."
+        return Finding(check, model, "not checked", np.nan, detail)
+    return Finding(check, model, "ok", 0, "No encoder was pretrained on a test subject.")
+
+
+def model_leaks(
+    task: Task, sides: list[_Sides], model: str, folds: list[Contents]
+) -> Iterator[Finding]:
+    yield _baseline_rows(task, sides, model, folds)
+    yield _scaling(sides, model, folds)
+    yield _pretraining(sides, model, folds)

@@ -1,0 +1,87 @@
+"""What the audit needs to know about the inside of a fitted model."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_list_like
+from sklearn.base import BaseEstimator, is_classifier, is_regressor
+from sklearn.pipeline import Pipeline
+
+from ..._dsp.jit import Array
+from ..._frame.columns import is_timed
+from ...preprocessing import SubjectScaler
+from ...windowing._rows import mean_by_row, row_numbers
+
+
+class Contents(NamedTuple):
+    """Each `SubjectScaler`'s baseline names or None, and the subjects that each encoder saw."""
+
+    references: list[list[Any] | None]
+    encoders: list[set[Any]]
+
+
+def parts(value: Any, seen: set[int] | None = None) -> Iterator[Any]:
+    """Yield the estimators in `value` at any depth; fitted ones instead of their templates."""
+    seen = set() if seen is None else seen
+    if isinstance(value, BaseEstimator):
+        if id(value) in seen:
+            return
+        seen.add(id(value))
+        yield value
+        own = vars(value)
+        inner = [part for name, part in own.items() if f"{name}_" not in own]
+        value = [own["best_estimator_"]] if "best_estimator_" in own else inner
+    if isinstance(value, Mapping | list | tuple):
+        for part in value.values() if isinstance(value, Mapping) else value:
+            if isinstance(part, BaseEstimator | Mapping | list | tuple):
+                yield from parts(part, seen)
+
+
+def contents(model: Any) -> Contents:
+    found = list(parts(model))
+    baselines = [part.baseline for part in found if isinstance(part, SubjectScaler)]
+    # Encoders are known by their attribute, so that torch need not be imported.
+    seen = [vars(part).get("subjects_") for part in found]
+    return Contents(
+        [b if b is None else list(b) if is_list_like(b) else [b] for b in baselines],
+        [names for names in seen if isinstance(names, set)],
+    )
+
+
+def has_timed_columns(X: Any) -> bool:
+    return isinstance(X, pd.DataFrame) and any(map(is_timed, X.dtypes))
+
+
+def transformers(pipeline: Pipeline) -> list[Any]:
+    """Return the steps that ``predict`` applies before the last."""
+    return [step for _, step in pipeline.steps[:-1] if hasattr(step, "transform")]
+
+
+def _first_table(model: Any, X: Any) -> Any:
+    """Return what `X` has become once the model has turned its signals into numbers."""
+    if not has_timed_columns(X):
+        return X
+    if isinstance(model, Pipeline):
+        for step in transformers(model):
+            X = _first_table(step, X)
+        return _first_table(model.steps[-1][1], X)
+    if hasattr(model, "predict") and (is_classifier(model) or is_regressor(model)):
+        inner = getattr(model, "best_estimator_", getattr(model, "estimator_", None))
+        return X if inner is None else _first_table(inner, X)
+    return model.transform(X) if hasattr(model, "transform") else X
+
+
+def missing_features(model: Any, X: Any, n_rows: int) -> Array | None:
+    """Return the share of each row's windows that lack each feature; None if there are none."""
+    try:
+        table = _first_table(model, X)
+    except ValueError:  # over rows that no split uses, which must not end the evaluation
+        return None
+    if has_timed_columns(table) or not isinstance(table, pd.DataFrame | np.ndarray):
+        return None
+    missing, rows = np.asarray(pd.isna(table)).reshape(len(table), -1), row_numbers(table)
+    if rows is not None and len(missing) != n_rows:
+        missing = mean_by_row(missing, rows)
+    return missing if len(missing) == n_rows else None

@@ -1,0 +1,50 @@
+"""The way by which ``groups`` reach the splits that an estimator makes for itself."""
+
+from typing import Any
+
+from sklearn import get_config
+from sklearn.feature_selection import RFECV
+from sklearn.pipeline import Pipeline
+from sklearn.utils.metadata_routing import get_routing_for_object
+from sklearn.utils.validation import has_fit_parameter
+
+from ..._sklearn_compat import BaseSearchCV
+from ...windowing import WindowClassifier, Windower, WindowPooling, WindowRegressor
+from .._search import TPESearchCV
+
+
+def ignores_groups(cv: Any) -> bool:
+    """Return whether `cv` is no splitter, or a stock one that would warn about groups."""
+    if not hasattr(cv, "split"):
+        return True
+    is_stock = type(cv).__module__.startswith("sklearn.")
+    return is_stock and not get_routing_for_object(cv).consumes("split", ["groups"])
+
+
+def group_parameters(model: Any) -> list[str]:
+    """Return the parameters of ``model.fit`` that take one group per row."""
+    if get_config()["enable_metadata_routing"]:
+        return list(get_routing_for_object(model).consumes("fit", ["groups"]))
+    if isinstance(model, Pipeline):
+        return _of_steps(model)
+    if isinstance(model, WindowClassifier | WindowRegressor):
+        return group_parameters(model.estimator)
+    if isinstance(model, TPESearchCV) and not hasattr(model.cv, "split"):
+        return ["groups"]
+    if isinstance(model, BaseSearchCV | RFECV):
+        return [] if ignores_groups(model.cv) else ["groups"]
+    return ["groups"] if has_fit_parameter(model, "groups") else []
+
+
+def _of_steps(pipeline: Pipeline) -> list[str]:
+    names, are_windows = [], False
+    for name, step in pipeline.steps:
+        # Where the rows have changed, one group per row no longer fits, and the index must serve.
+        if hasattr(step, "fit_resample"):
+            break
+        if not are_windows or isinstance(step, WindowClassifier | WindowRegressor):
+            names += [f"{name}__{inner}" for inner in group_parameters(step)]
+        for part in [p for _, p in step.steps] if isinstance(step, Pipeline) else [step]:
+            if isinstance(part, Windower | WindowPooling):
+                are_windows = isinstance(part, Windower)
+    return names
