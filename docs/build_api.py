@@ -71,8 +71,14 @@ def _is_shown(member):
 
 def _tidy(entry, text):
     """Give a public name's entry its docstring, and rid it of what only maintainers need."""
-    # pdoc does not see a literal that is wrapped over two lines.
-    entry.docstring = re.sub(r"``[^`]+``", lambda literal: " ".join(literal[0].split()), text)
+    # pdoc reads Markdown, and so neither a literal that wraps nor a table ruled with "=".
+    text = re.sub(r"``[^`]+``", lambda literal: " ".join(literal[0].split()), text)
+    entry.docstring = re.sub(
+        r"^=+ [= ]+\n(.*?)^=+ [= ]+$",
+        lambda table: f"```text\n{table[1].replace('`', '')}```",
+        text,
+        flags=re.MULTILINE | re.DOTALL,
+    )
     entry.decorators = []
     if entry.kind == "class":
         # The base classes are private, so their methods are shown as the class's own.

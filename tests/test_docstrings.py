@@ -31,7 +31,7 @@ def test_every_docstring_names_its_parameters(module):
         found, text = getattr(module, name), build_api.docstring(module, name)
         if not text:
             faults[name] = "no docstring"
-        elif inspect.isclass(found) or inspect.isfunction(found):
+        elif inspect.isfunction(found.__init__ if inspect.isclass(found) else found):
             faults[name] = undescribed(text, found, module)
     assert {name: fault for name, fault in faults.items() if fault} == {}
 
@@ -58,4 +58,4 @@ def test_pages_hold_every_name(tmp_path):
     assert (tmp_path / "index.html").exists()
     everything = "".join(pages.values())
     assert 'id="Butterworth.transform"' in everything  # which a private base class defines
-    assert "``" not in everything
+    assert not re.search("``|=====", everything)  # markup that was not rendered
