@@ -8,12 +8,8 @@ recording, and its labels. The paper has 19 people, with two recordings of an ho
 
 import argparse
 
-import pandas as pd
-from sklearn.model_selection import cross_validate
-
 from skaffect.datasets import make_affect_study
-from skaffect.metrics import classification_scorers, summarize_scores
-from skaffect.model_selection import LeaveOneSubjectOut
+from skaffect.model_selection import evaluate
 from skaffect.recipes import negative_emotion_pipeline
 
 SCORES = ["accuracy", "sensitivity", "specificity"]
@@ -35,16 +31,11 @@ def main():
     arguments = parser.parse_args()
 
     X, y = load(arguments.subjects, arguments.minutes)
-    rows = {}
-    for name in arguments.models:
-        model = negative_emotion_pipeline(name)
-        scores = cross_validate(
-            model, X, y, cv=LeaveOneSubjectOut(), scoring=classification_scorers()
-        )
-        summary = summarize_scores(scores).loc[SCORES]
-        rows[name] = summary.apply(lambda score: "{mean:.2f} ({mad:.2f})".format(**score), axis=1)
-    print(f"{len(X)} recordings; the mean over people, and its mean absolute deviation")
-    print(pd.DataFrame(rows).T.to_string())
+    models = {name: negative_emotion_pipeline(name) for name in arguments.models}
+    result = evaluate(models, X, y, scoring=SCORES)
+    print(result)
+    means = result.scores.pivot_table("subject_mean", "model", "metric", sort=False)
+    print(f"\nThe mean over people\n{means.round(2).to_string()}")
 
 
 if __name__ == "__main__":

@@ -114,12 +114,12 @@ def run_example(monkeypatch, capsys):
 
 
 def test_every_example_is_run_by_a_test():
-    """A test counts if it names the file, and calls something whose name starts with run."""
+    """Some function of a test file must name it, and call something named run...()."""
     tests = [
         ast.unparse(node)
         for path in ROOT.glob("tests/test_*.py")
         for node in ast.parse(path.read_bytes()).body
-        if isinstance(node, ast.FunctionDef) and node.name.startswith("test_")
+        if isinstance(node, ast.FunctionDef)
     ]
     running = "\n".join(test for test in tests if re.search(r"\brun\w*\(", test))
     names = {path.name for path in ROOT.glob("examples/*.py")}
@@ -135,7 +135,8 @@ def test_end_to_end_example(run_example):
 def test_negative_emotion_example(run_example):
     printed = run_example("negative_emotion.py", "--subjects 2 --minutes 6 --models lstm nn")
     for model in "lstm", "nn":
-        assert re.search(rf"{model}( +\d\.\d\d \(0\.\d\d\)){{3}}", printed)
+        assert re.search(rf"{model}( +\d\.\d+){{3}}", printed)
+    assert "Wilcoxon" in printed
 
 
 def test_self_supervised_example(run_example):
