@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from time import perf_counter
 from typing import TypeVar
 
-from joblib import effective_n_jobs
+from joblib import effective_n_jobs, parallel_config
 
 Result = TypeVar("Result")
 
@@ -19,7 +19,8 @@ def map_chunks(work: Callable[[slice], Result], n_rows: int, n_jobs: int | None)
     Rows that take many brief kernels, as windows do, can lose more in passing the GIL around
     than they gain. Where there are rows enough, a trial decides whether the threads go on.
     """
-    n_threads = min(effective_n_jobs(n_jobs), n_rows)
+    with parallel_config("threading"):  # Dask's backend would count a whole cluster's cores
+        n_threads = min(effective_n_jobs(n_jobs), n_rows)
     if n_threads <= 1:
         return [work(slice(None))]
     size = -(-n_rows // (n_threads * _CHUNKS_PER_THREAD))
