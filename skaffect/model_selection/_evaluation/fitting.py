@@ -1,9 +1,11 @@
 """Fit models on each split, anywhere that joblib reaches, and collect their answers."""
 
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from joblib import effective_n_jobs, parallel_config
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.pipeline import Pipeline
@@ -47,6 +49,7 @@ class _Job(NamedTuple):
     group_parameters: list[str]
     finds_missing: bool
     keeps_estimator: bool
+    is_parallel: bool
 
 
 def _class_positions(labels: Any, classes: Array) -> Array:
@@ -96,9 +99,11 @@ def _fit_fold(job: _Job, model: Any, X: Any, y: Array, groups: Any) -> tuple[str
     try:
         params = {} if groups is None else dict.fromkeys(job.group_parameters, groups[train])
         model = clone(model)
-        model.fit(take_rows(X, train, job.is_windowed), y[train], **params)
-        answers = _answer(model, take_rows(X, test, job.is_windowed), len(test), job.classes)
-        missing = missing_features(model, X, len(y)) if job.finds_missing else None
+        # Dask would send out each tree of a forest as a task, and add up their votes in any order.
+        with parallel_config("threading", n_jobs=1) if job.is_parallel else nullcontext():
+            model.fit(take_rows(X, train, job.is_windowed), y[train], **params)
+            answers = _answer(model, take_rows(X, test, job.is_windowed), len(test), job.classes)
+            missing = missing_features(model, X, len(y)) if job.finds_missing else None
     except Exception as error:
         error.add_note(f"This happened to the model {job.name!r} in fold {job.number}.")
         raise
@@ -122,13 +127,15 @@ def fit_models(
         done: dict[Any, Any] = {}
         cut = {name: behead(with_seeds(m, seed), task.X, done) for name, m in models.items()}
         done.clear()
-        calls = []
+        calls, is_parallel = [], effective_n_jobs(n_jobs) > 1
         for name, model in models.items():
             routes = group_parameters(model)
             _, X, is_windowed, rest = cut[name]
             for k, split in enumerate(task.splits):
                 finds = audit and k == 0 and has_timed_columns(task.X)
-                job = _Job(name, k, split, task.classes, is_windowed, routes, finds, keep)
+                job = _Job(
+                    name, k, split, task.classes, is_windowed, routes, finds, keep, is_parallel
+                )
                 calls.append(delayed(_fit_fold)(job, rest, X, task.y, task.groups))
         folds = {}
         for name, k, fold in Parallel(n_jobs, return_as="generator_unordered", batch_size=1)(calls):
