@@ -81,7 +81,7 @@ def test_links_lead_somewhere(page):
 @pytest.mark.parametrize(
     ("step", "page"),
     [
-        (features.PhysioFeatures(quality=True), "features"),
+        (features.PhysioFeatures(quality=True, dynamics=True), "features"),
         (features.FearFeatures(), "fear"),
         (features.NegativeEmotionFeatures(), "networks"),
         (features.RecurrenceFeatures(), "nonlinear"),
@@ -96,7 +96,8 @@ def test_every_feature_is_in_the_manual(step, page):
     names = {
         re.sub(r"^[a-z]+_(beats_)?|_relative$", "", n) for n in step.fit(X).get_feature_names_out()
     }
-    names = {re.sub(r"_\d$", "_1", name) for name in names}  # a series is listed by its ends
+    names = {re.sub(r"_\d+$", "_1", name) for name in names}  # a series is listed by its ends
+    names = {re.sub(r"^(mid|slow)_(change|ripple)", r"fast_\2", name) for name in names}
     listed = re.findall(r"`([\w.]+)`", (ROOT / f"docs/{page}.md").read_text(encoding="utf-8"))
     assert names - set(listed) == set()
 

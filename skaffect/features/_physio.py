@@ -3,10 +3,12 @@
 from typing import Any, ClassVar, Self
 
 from .._dsp.jit import read_only
+from ..preprocessing._eda_decomposer import on_skin
 from ._band_power import BandPower
 from ._base import FeatureStep, Group
+from ._dynamics import heart, pulse, skin
 from ._eda import EDAFeatures
-from ._hrv import HRVFeatures
+from ._hrv import HRVFeatures, normal_of
 from ._pulse_shape import PULSE_SHAPE_FEATURES, pulse_shape
 from ._quality import SignalQuality
 from ._respiration import RespirationFeatures
@@ -28,6 +30,26 @@ def _pulse_shape(row: Row) -> Any:
     times, ends_normal, _ = beats_of(row)
     inside = times.searchsorted(len(row.samples) / row.dtype.rate)
     return pulse_shape(row.samples, row.dtype.rate, read_only(times[:inside]), ends_normal[:inside])
+
+
+def _dynamics(source: Source) -> list[Group]:
+    def of_heart(row: Row) -> Any:
+        normal = row.shared(normal_of)
+        return heart.heart_dynamics(
+            row.samples, row.dtype.rate, normal.ends, normal.intervals / 1000
+        )
+
+    def of_pulse(row: Row) -> Any:
+        return pulse.pulse_dynamics(row.samples, row.dtype.rate)
+
+    def of_skin(row: Row) -> Any:
+        return skin.skin_dynamics(on_skin(row.samples, row.dtype), row.dtype.rate)
+
+    if source.kind == "ecg" and source.dtype.rate >= heart.LOWEST_RATE:
+        return [Group(heart.HEART_FEATURES, of_heart)]
+    if source.kind == "ppg" and source.dtype.rate >= pulse.LOWEST_RATE:
+        return [Group(pulse.PULSE_FEATURES, of_pulse)]
+    return [Group(skin.SKIN_FEATURES, of_skin)] if source.kind == "eda" else []
 
 
 class PhysioFeatures(FeatureStep):
@@ -52,6 +74,9 @@ class PhysioFeatures(FeatureStep):
         To change their settings, or tune them as ``physiofeatures__eda__threshold``.
     quality : bool, default=False
         Add the features of `SignalQuality`.
+    dynamics : bool, default=False
+        Add features that mostly do not depend on a person's level: the ECG's breathing, waves and
+        noise; the PPG's envelope and spectrum; and EDA's relative slopes. They need 16 s.
     columns : str or list of str, optional
         Names or kinds of the columns to read.
     remainder : {"drop", "passthrough"}, default="drop"
@@ -73,6 +98,7 @@ class PhysioFeatures(FeatureStep):
         "hrv": [HRVFeatures, None],
         "eda": [EDAFeatures, None],
         "quality": ["boolean"],
+        "dynamics": ["boolean"],
     }
     _wanted = "a signal or beats column"
     _attaches_parts = True
@@ -84,6 +110,7 @@ class PhysioFeatures(FeatureStep):
         hrv: HRVFeatures | None = None,
         eda: EDAFeatures | None = None,
         quality: bool = False,
+        dynamics: bool = False,
         columns: Any = None,
         remainder: str = "drop",
         n_jobs: int | None = None,
@@ -92,6 +119,7 @@ class PhysioFeatures(FeatureStep):
         self.hrv = hrv
         self.eda = eda
         self.quality = quality
+        self.dynamics = dynamics
         self.columns = columns
         self.remainder = remainder
         self.n_jobs = n_jobs
@@ -135,4 +163,5 @@ class PhysioFeatures(FeatureStep):
         groups = [group for step in self._steps(source) for group in step._chosen_groups(source)]
         if source.kind == "ppg":
             groups.append(Group(PULSE_SHAPE_FEATURES, _pulse_shape))
+        groups += _dynamics(source) if self.dynamics else []
         return groups + (SignalQuality()._groups(source) if self.quality else [])

@@ -1,12 +1,10 @@
 """Skin conductance responses, from trough to peak."""
 
-from functools import lru_cache
-
 import numpy as np
 
-from .._dsp.fir import convolve
 from .._dsp.gaps import bridged
 from .._dsp.jit import Array, kernel
+from .._dsp.smoothing import smoothed
 from .._dsp.statistics import vertex
 
 SUMMARY = (
@@ -19,13 +17,6 @@ _ONSET_SLOPE, _PEAK_SLOPE = 0.1, 0.05
 _ONSET_LEVEL = 0.1  # of the amplitude: the trough itself is smeared by the smoothing
 _LONGEST_BRIDGED_S = 0.5
 _DRIFT_S = 5.0
-
-
-@lru_cache(maxsize=32)
-def _gaussian(sigma: float) -> Array:
-    reach = int(np.ceil(3 * sigma))
-    taps = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
-    return taps / taps.sum()
 
 
 @kernel
@@ -103,9 +94,7 @@ def find_responses(x: Array, rate: float, threshold: float, smoothing: float) ->
     The smoothing is Gaussian, because any ringing would pass for small responses. A recovery
     that the next response or the row's end cuts short is NaN.
     """
-    smooth = np.empty(len(x))
-    convolve(bridged(x), smooth, _gaussian(max(smoothing * rate, 0.01)), centred=True)
-    return _trough_to_peak(x, smooth, rate, threshold)
+    return _trough_to_peak(x, smoothed(bridged(x), smoothing * rate), rate, threshold)
 
 
 @kernel

@@ -2,11 +2,12 @@
 
 from typing import Any
 
+import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier, VotingClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from ..features import Cached, PhysioFeatures
 from ..preprocessing import LogCompressor, SubjectScaler
@@ -16,7 +17,7 @@ def stress_pipeline(per_subject: bool = False, *, random_state: Any = 0) -> Pipe
     """Return a Pipeline that takes a frame of raw windows, and answers for each.
 
     It uses every signal and beats column, and suits windows of about a minute. Features are
-    cached, compressed, imputed and standardised; then a logistic regression and extremely
+    cached, compressed, imputed, standardised and clipped; then a logistic regression and extremely
     randomised trees vote, both with balanced classes. Both are strongly regularised, because a
     study has only as many independent examples as it has people.
 
@@ -25,8 +26,7 @@ def stress_pipeline(per_subject: bool = False, *, random_state: Any = 0) -> Pipe
     per_subject : bool, default=False
         Standardise each person's features over their own windows, without labels. That is much
         more accurate, but a new person's windows must then come together, with both calm and
-        stress among them, or be given once to `SubjectScaler.calibrate`. Signal quality
-        then joins the features, and the trees get most of the vote.
+        stress among them, or be given once to `SubjectScaler.calibrate`.
     random_state : int, RandomState or None, default=0
         For the trees.
 
@@ -34,23 +34,26 @@ def stress_pipeline(per_subject: bool = False, *, random_state: Any = 0) -> Pipe
     --------
     >>> from skaffect.recipes import stress_pipeline
     >>> list(stress_pipeline(per_subject=True).named_steps)
-    ['features', 'compress', 'per_subject', 'impute', 'scale', 'classify']
+    ['features', 'compress', 'per_subject', 'impute', 'scale', 'clip', 'classify']
     """
-    linear = LogisticRegression(C=0.03, class_weight="balanced", max_iter=1000)
+    # Trees learn each person's level by heart, unless scaling has taken it away.
+    C, leaf, weights = (0.005, 0.005, [1, 1]) if per_subject else (0.02, 0.015, [4, 1])
+    linear = LogisticRegression(C=C, class_weight="balanced", max_iter=1000)
     trees = ExtraTreesClassifier(
-        min_weight_fraction_leaf=0.01, class_weight="balanced", random_state=random_state
+        min_weight_fraction_leaf=leaf, class_weight="balanced", random_state=random_state
     )
-    # Scaling per person removes what trees overfit to, and `quality` tells them where a zero is
-    # only an imputed one.
-    weights = [1, 9] if per_subject else [1, 1]
     vote = VotingClassifier([("linear", linear), ("trees", trees)], voting="soft", weights=weights)
+    clip = FunctionTransformer(
+        np.clip, kw_args={"min": -3, "max": 3}, feature_names_out="one-to-one"
+    )
     return Pipeline(
         [
-            ("features", Cached(PhysioFeatures(quality=per_subject))),
+            ("features", Cached(PhysioFeatures(quality=True, dynamics=True))),
             ("compress", LogCompressor()),
             *([("per_subject", SubjectScaler())] if per_subject else []),
             ("impute", SimpleImputer(keep_empty_features=True)),
             ("scale", StandardScaler()),
+            ("clip", clip),
             ("classify", vote),
         ]
     )

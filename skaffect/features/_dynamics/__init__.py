@@ -1,0 +1,1 @@
+"""How a signal behaves within a row, mostly without regard to the person's level."""

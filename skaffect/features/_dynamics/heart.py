@@ -1,0 +1,79 @@
+"""What an ECG shows besides its intervals: breathing, the form of a beat, and muscle noise."""
+
+import numpy as np
+
+from ..._dsp.gaps import bridged
+from ..._dsp.jit import Array
+from ..._dsp.smoothing import smoothed
+from ..._dsp.spectrum import welch
+from ..._dsp.statistics import QUARTILES, quantiles, vertex
+from .common import SHORTEST_S, column_medians, peak_centre
+
+LOWEST_RATE, _WORKING_RATE, _BREATH_RATE = 100.0, 250.0, 4.0
+_FEWEST_BEATS, _LEAST_COVERAGE = 12, 0.5
+# Seconds from the R peak. At high rates, the outer two shrink to these shares of the interval.
+_BEFORE_S, _LEVEL_S, _QRS_S, _ST_S, _AFTER_S = 0.24, 0.1, 0.05, 0.1, 0.4
+_BEFORE_SHARE, _AFTER_SHARE = 0.35, 0.7
+_BREATH_BAND = 0.12, 0.55
+_BREATH_SIGMAS_S = 0.25, 1.5
+
+HEART_FEATURES = (
+    *("breath_rate", "breath_rate_mean", "breath_depth", "breath_coupling", "breath_gain"),
+    *("t_wave", "t_wave_spread", "rt_interval", "rt_fraction", "p_wave", "st_level"),
+    *("noise", "muscle_noise"),
+)
+
+
+def _breath_wave(times: Array, values: Array) -> Array:
+    """Return one value a beat as a signal in the band of breathing, as a share of its mean."""
+    grid = np.arange(times[0], times[-1], 1 / _BREATH_RATE)
+    x = np.interp(grid, times, values / values.mean())
+    fine, coarse = (smoothed(x, seconds * _BREATH_RATE) for seconds in _BREATH_SIGMAS_S)
+    return fine - coarse
+
+
+def _breathing(times: Array, heights: Array, intervals: Array) -> list[float]:
+    """Each breath turns the heart against the electrodes, and so changes the QRS's height."""
+    of_height, of_interval = _breath_wave(times, heights), _breath_wave(times, intervals)
+    spectrum = welch(of_height, _BREATH_RATE, 32)
+    depth, arrhythmia = (np.sqrt(x @ x / len(x)) for x in (of_height, of_interval))
+    coupling = abs(of_height @ of_interval) / (len(of_height) * depth * arrhythmia)
+    rates = (60 * peak_centre(spectrum, _BREATH_BAND, sharpness) for sharpness in (3, 1))
+    return [*rates, 100 * depth, coupling, arrhythmia / depth]
+
+
+def heart_dynamics(x: Array, rate: float, times: Array, intervals: Array) -> list[float] | None:
+    """Return `HEART_FEATURES`, from the beats at `times` that end normal `intervals`, in s."""
+    if len(x) < SHORTEST_S * rate or intervals.sum() < _LEAST_COVERAGE * len(x) / rate:
+        return None
+    interval = quantiles(intervals, (0.5,))[0]
+    stride = max(int(rate / _WORKING_RATE), 1)
+    level, qrs, st, before, after = (
+        round(seconds * rate / stride)
+        for seconds in (
+            *(_LEVEL_S, _QRS_S, _ST_S),
+            np.clip(_BEFORE_SHARE * interval, _LEVEL_S, _BEFORE_S),
+            np.clip(_AFTER_SHARE * interval, 1.5 * _ST_S, _AFTER_S),
+        )
+    )
+    peaks = np.rint(times * rate).astype(np.intp)
+    inside = (peaks >= before * stride) & (peaks + after * stride < len(x))
+    if np.count_nonzero(inside) < _FEWEST_BEATS:
+        return None
+    offsets = stride * np.arange(-before, after + 1)
+    beats = bridged(x)[peaks[inside, None] + offsets].astype(float, copy=False)
+    beats -= beats[:, before - level : before - qrs].mean(axis=1, keepdims=True)
+    typical = column_medians(beats)
+    heights = np.ptp(beats[:, before - qrs : before + qrs + 1], axis=1)
+    height = quantiles(heights, (0.5,))[0] * (1 if typical[before] >= 0 else -1)
+    top = before + st + int(np.abs(typical[before + st : -1]).argmax())
+    rt = (vertex(np.abs(typical), top)[0] - before) * stride / rate
+    lower, _, upper = quantiles(beats[:, top].copy(), QUARTILES)
+    beats -= typical
+    noises = (quantiles(rest.std(axis=1), (0.5,))[0] for rest in (beats, np.diff(beats)))
+    return [
+        *_breathing(times[inside], heights, intervals[inside]),
+        *(typical[top] / height, (upper - lower) / abs(height), 1000 * rt, rt / interval),
+        *(np.ptp(typical[: before - qrs]) / abs(height), typical[before + st] / height),
+        *(noise / abs(height) for noise in noises),
+    ]
