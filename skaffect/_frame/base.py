@@ -25,6 +25,7 @@ from .construct import from_array
 from .index import KEEP_THE_INDEX
 from .signal import SignalArray, SignalDtype
 from .threads import map_chunks
+from .timing import row_timing
 
 POSITIVE = Interval(Real, 0, None, closed="neither")
 NOT_NEGATIVE = Interval(Real, 0, None, closed="left")
@@ -111,6 +112,7 @@ class FrameStep(TransformerMixin, BaseEstimator):
         rate = getattr(self, "rate", None)
         for name in self.columns_:
             check_stated_rate(rate, name, self.dtypes_[name], type(self).__name__)
+        self._row_timing = row_timing(frame, self.dtypes_)
         self._fit(frame, y)
         return frame
 

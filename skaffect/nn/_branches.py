@@ -18,6 +18,7 @@ from .._frame.columns import (
     is_timed,
     select_columns,
 )
+from .._frame.timing import row_timing
 from .._sklearn_compat import validate_parameter_constraints
 from ..augmentation._base import Augmenter
 from ._base import Network, penalty_of
@@ -127,6 +128,7 @@ class BranchNetwork(Network):
                 np.array(list(dtypes), object),
             )
             self.channels_ = self._channels_of(X, dtypes)
+            self._row_timing = row_timing(X, dtypes)
         check_same_columns(self._dtypes, dtypes, [c.name for c in self.channels_], step)
         return [read_column(X, c.name, c.n_samples, step) for c in self.channels_]
 

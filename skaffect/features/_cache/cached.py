@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..._dsp.jit import Array
 from ..._frame.base import COUNT, FrameStep
 from ..._frame.columns import check_same_columns, frame_dtypes
+from ..._frame.timing import row_timing
 from ..._sklearn_compat import HasMethods
 from .keys import noting_writes, row_keys, settings_key
 from .rows import pack, unpack
@@ -92,6 +93,7 @@ class Cached(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
         self.step_ = fit_idly(self.step, X)
         frame, _ = self._as_frame(X)
         self._dtypes = frame_dtypes(frame)
+        self._row_timing = row_timing(frame, self._dtypes)
         self.n_features_in_ = getattr(self.step_, "n_features_in_", frame.shape[1])
         layout = _layouts.get(settings_key(self.step_, self._dtypes))
         if layout is None:
