@@ -82,6 +82,11 @@ def check_grid(dtypes: dict[Any, Any], length: float, trim: Any) -> tuple[float,
     return ends[0], ends[-1]
 
 
+def count_windows(seconds: Any, length: float, step: float) -> Any:
+    """Return how many windows fit into `seconds`; less than 1 if none does."""
+    return np.floor((seconds - length + SLACK_S) / step) + 1
+
+
 def window_grid(
     X: pd.DataFrame, length: float, step: float | None, trim: Any, last: float | None, until: str
 ) -> tuple[Pieces, Array]:
@@ -94,7 +99,7 @@ def window_grid(
     def fit_into(durations: Array) -> tuple[Array, Array, Array]:
         ends = np.maximum(durations - tail, 0)
         begins = np.minimum(np.maximum(head, ends - (last or np.inf)), ends)
-        return begins, ends, np.floor((ends - begins - length + SLACK_S) / step) + 1
+        return begins, ends, count_windows(ends - begins, length, step)
 
     begins, ends, counts = fit_into(shortest if until == "shortest" else longest)
     costly = (longest - shortest >= _USUAL_UNEVENNESS_S) & (counts < fit_into(longest)[2])

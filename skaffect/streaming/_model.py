@@ -1,0 +1,239 @@
+"""A private copy of a fitted model, which answers for one window at a time."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from .._dsp.jit import Array
+from .._frame.columns import frame_dtypes, is_timed
+from .._frame.index import has_level, level
+from .._frame.ragged import RaggedArray
+from ..features import Cached
+from ..preprocessing import SubjectScaler, Winsorizer
+from ..windowing import Trimmer, Windower
+from ..windowing._grid import Pieces, check_grid, take_pieces, timed_columns, window_grid
+from . import _shortcuts
+from ._calibration import WEARER, for_wearer, with_level
+from ._steps import (
+    Uncached,
+    first_on_windows,
+    in_line,
+    input_dtypes,
+    parts,
+    timing_of,
+    unread_columns,
+    why_not_live,
+)
+
+_MOST_SAMPLES = 10**8  # in a window or a calibration
+
+
+def _private_steps(model: Any) -> list[Any]:
+    if not hasattr(model, "predict"):
+        raise TypeError(
+            f"Expected a fitted model that can predict, but this {type(model).__name__} cannot. "
+            "End a Pipeline in a classifier or regressor, and refit a search."
+        )
+    check_is_fitted(model)
+    steps = deepcopy(in_line(model))
+    for part in list(parts(steps)):
+        if reason := why_not_live(part):
+            raise ValueError(
+                f"Expected steps that can answer for one window alone, but {type(part).__name__} "
+                f"{reason}. Fit a pipeline without it for live use."
+            )
+        if isinstance(part, Cached):
+            part.__class__ = Uncached
+    return steps
+
+
+def _is_pointwise(step: Any) -> bool:
+    return isinstance(step, SubjectScaler) or (isinstance(step, Winsorizer) and step.scope == "fit")
+
+
+class LiveModel:
+    """The steps of a model, with the columns and the grid of windows that they expect.
+
+    Attributes
+    ----------
+    channels : dict
+        The dtypes of the signal and beats columns that answers depend on.
+    first_start, length, step : float
+        Window k lasts `length` seconds from ``first_start + k * step``.
+    per_window : list of str
+        The steps that saw whole recordings in ``fit``, and now see one window.
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        length: float | None,
+        step: float | None,
+        constants: Mapping[Any, Any],
+        like: pd.DataFrame | None,
+        known_subject: Any,
+    ) -> None:
+        steps = _private_steps(model)
+        self._find_columns(steps, constants, like)
+        at = first_on_windows(steps)
+        self._before, self._after = steps[:at], steps[at:]
+        self._windower = self._after.pop(0) if isinstance(steps[at], Windower) else None
+        self._find_grid(length, step)
+        self._live = [step for step in self._before if not isinstance(step, Trimmer)]
+        self.per_window = [type(step).__name__ for step in self._live if not _is_pointwise(step)]
+        scalers = {id(part): part for part in parts(steps) if isinstance(part, SubjectScaler)}
+        self.scalers = [for_wearer(scaler, known_subject) for scaler in scalers.values()]
+        for part in self._before:
+            if isinstance(part, SubjectScaler) and not part._split_columns()[1]:
+                part.min_rows = 1  # a recording to calibrate on is no window, however short
+
+        last = steps[-1]
+        classes = getattr(last, "classes_", None)
+        self.classes = classes if isinstance(classes, np.ndarray) else None
+        has_probabilities = self.classes is not None and hasattr(last, "predict_proba")
+        self.probability_names = [f"proba_{c}" for c in last.classes_] if has_probabilities else []
+        self._levels = [pd.Index([WEARER]), pd.Index(["live"])]
+
+    def _find_columns(self, steps: list[Any], constants: Mapping[Any, Any], like: Any) -> None:
+        dtypes = input_dtypes(steps) if like is None else frame_dtypes(like)
+        unread = unread_columns(steps, list(dtypes))
+        self.timed = {name: dtype for name, dtype in dtypes.items() if is_timed(dtype)}
+        self.channels = {name: dtype for name, dtype in self.timed.items() if name not in unread}
+        if not self.channels:
+            raise ValueError(
+                "Expected a model that was fitted on a frame with signal or beats columns, but it "
+                f"remembers none among {list(dtypes)[:5]}. Fit it, with its feature step, on one "
+                "from signal_frame or from_array; or pass such a frame as like=."
+            )
+        ordinary = [name for name in dtypes if name not in self.timed]
+        needed = [name for name in ordinary if name not in unread]
+        if not set(needed) <= set(constants) <= set(ordinary):
+            raise ValueError(
+                f"Expected constants= with a value for each ordinary column, {needed}; got "
+                f"{list(constants)}. If one of those is a signal, pass a training frame as like=."
+            )
+        self._blank: dict[Any, Any] = {}
+        for name, dtype in dtypes.items():
+            if name in self.timed:
+                self._blank[name] = pd.array([None], dtype)
+            elif np.ndim(value := constants.get(name, np.nan)) or value in (np.inf, -np.inf):
+                raise ValueError(f"Expected one finite value for {name!r}, got {value!r}.")
+            else:
+                is_category = isinstance(dtype, pd.CategoricalDtype) and value in dtype.categories
+                self._blank[name] = pd.Series([value], dtype=dtype if is_category else None).array
+
+    def _find_grid(self, length: float | None, step: float | None) -> None:
+        windower = self._windower
+        fitted = timing_of(self._after) if windower is None else windower
+        if windower is not None and windower.last is not None:
+            raise ValueError(
+                f"Expected windows from the start on, but Windower has last={windower.last:g}, "
+                "which needs a recording's end. Call set_params to make it None."
+            )
+        if (length := length or fitted.length) is None:
+            raise ValueError(
+                "Expected a model with a Windower, or one fitted on rows of one duration, but "
+                "this one's rows differed. Pass length= and step=, in seconds."
+            )
+        self.length, self.step = float(length), float(step or fitted.step or length)
+        self.check_size(self.length, "length")
+        head, _ = check_grid(self.channels, self.length, windower.trim if windower else 0)
+        self.first_start = head + sum(s.start for s in self._before if isinstance(s, Trimmer))
+        rates = [getattr(dtype, "rate", 1000) for dtype in self.channels.values()]
+        if self.step * max(rates) < 0.5:
+            raise ValueError(f"Expected a step of at least one sample, got step={self.step:g} s.")
+        if windower is not None:
+            windower.set_params(length=self.length, step=self.step)
+
+    def check_size(self, seconds: float, name: str) -> None:
+        """Raise if so many seconds of all channels are too many to hold."""
+        size = seconds * sum(getattr(dtype, "rate", 1) for dtype in self.channels.values())
+        if size > _MOST_SAMPLES:
+            raise ValueError(
+                f"Expected at most {_MOST_SAMPLES:,} samples at a time, but {name}={seconds:g} "
+                f"holds {size:,.0f}. It is in seconds."
+            )
+
+    def frame(self, columns: dict[Any, RaggedArray], start: float) -> pd.DataFrame:
+        """Return one row of the model's input, with these channels."""
+        index = pd.MultiIndex(
+            [*self._levels, pd.Index([start])],
+            [np.zeros(1, np.int8)] * 3,
+            names=["subject", "recording", "start"],
+            verify_integrity=False,
+        )
+        return pd.DataFrame(self._blank | columns, index, copy=False)
+
+    def answer(self, window: pd.DataFrame) -> tuple[Array, Array]:
+        """Return the prediction for a frame of one window, and its probabilities, if any."""
+        X, index, last = window, window.index, self._after[-1]
+        for step in self._live:
+            X = step.transform(X)
+        if self._live:  # a Resampler may round up by a sample
+            X = take_pieces(X, Pieces(np.zeros(1, int), np.zeros(1), np.full(1, self.length)))
+        X = _shortcuts.prepare(self._after, X, index)
+        if not self.probability_names:
+            return np.ravel(_shortcuts.call(last, "predict", X, index)), np.empty(0)
+        probabilities = np.ravel(_shortcuts.call(last, "predict_proba", X, index))
+        if _shortcuts.predicts_the_likeliest(last):
+            return last.classes_[[probabilities.argmax()]], probabilities
+        return np.ravel(_shortcuts.call(last, "predict", X, index)), probabilities
+
+    def count_targets(self, window: pd.DataFrame) -> int:
+        """Return how many values a prediction has, which only an answer shows; 1 if none comes."""
+        last, zeros = self._after[-1], np.zeros((1, getattr(self._after[-1], "n_features_in_", 0)))
+        with suppress(ValueError, TypeError, KeyError):
+            if self.classes is None and timing_of([last]).length:
+                return len(self.answer(window)[0])
+            if self.classes is None:
+                return np.size(_shortcuts.call(last, "predict", zeros, window.index))
+        return 1
+
+    def calibrate(self, X: pd.DataFrame) -> bool:
+        """Give the scalers the statistics of `X`, as offline; False if it has nothing to tell."""
+        X, earlier = self._as_wearer(X), [scaler.statistics_ for scaler in self.scalers]
+        for scaler in self.scalers:
+            scaler.statistics_ = {}
+        try:
+            for step in self._before:
+                X = step.transform(X)
+            X = self._windower.transform(X) if self._windower else self._windows(X)
+            for step in self._after:
+                if not all(scaler.statistics_ for scaler in self.scalers):
+                    X = step.predict(X) if step is self._after[-1] else step.transform(X)
+            if all(scaler.is_calibrated() for scaler in self.scalers):
+                earlier = [scaler.statistics_ for scaler in self.scalers]
+                return True
+            return False
+        finally:
+            for scaler, statistics in zip(self.scalers, earlier, strict=True):
+                scaler.statistics_ = statistics
+
+    def _as_wearer(self, X: pd.DataFrame) -> pd.DataFrame:
+        if absent := [name for name in self.channels if name not in timed_columns(X)]:
+            raise ValueError(f"Expected {list(self.channels)} to calibrate on; X lacks {absent}.")
+        if has_level(X, "subject") and len(names := pd.unique(level(X, "subject"))) > 1:
+            raise ValueError(
+                f"Expected one person's rows to calibrate on, got those of {list(names[:3])}."
+            )
+        rows = np.zeros(len(X), int)
+        columns = {n: X[n].array if n in X else own.take(rows) for n, own in self._blank.items()}
+        X = with_level(pd.DataFrame(columns, X.index, copy=False), "subject", WEARER)
+        return X if has_level(X, "recording") else with_level(X, "recording", range(len(X)))
+
+    def _windows(self, X: pd.DataFrame) -> pd.DataFrame:
+        """Return the full windows of `X`. A row that is a window stays one, whatever its rates."""
+        pieces, _ = window_grid(X, self.length, self.step, 0, None, "shortest")
+        slowest = min(getattr(column, "rate", 1e6) for column in timed_columns(X).values())
+        is_full = pieces.durations >= self.length - 0.5 / slowest - 1e-6
+        if not is_full.any():
+            raise ValueError(
+                f"Expected a row of {self.length:g} s or more to calibrate on; got none."
+            )
+        full = pieces._replace(durations=np.full(len(is_full), self.length))
+        return take_pieces(X, full.where(is_full))
