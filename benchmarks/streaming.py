@@ -75,10 +75,12 @@ def run(name):
         median < 5,
     )
     short, long = (peak_bytes(stream, X, n) / 1e6 for n in (60, 600))
+    # pandas' weak references and Python's free lists take some hundred windows to level off.
+    pushed = 600 * sum(np.asarray(cell).nbytes for cell in X.iloc[0]) / 1e6
     verdict(
         f"{name}: constant memory",
-        f"{short:.2f} MB at most in one hour, {long:.2f} MB in ten",
-        long < 1.5 * short,
+        f"{short:.2f} MB at most in one hour, {long:.2f} MB in ten ({pushed:.0f} MB of samples)",
+        long - short < 0.05 * pushed,
     )
     print(f"        one sample {single_samples(stream, X) * 1e6:.0f} µs; {len(answers)} windows")
 
