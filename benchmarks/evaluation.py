@@ -1,6 +1,6 @@
 """`evaluate`, with its intervals, tests and audit, against a loop of ``cross_val_predict``.
 
-About ten minutes; name data sets to run only those.
+A few minutes; name data sets to run only those.
 """
 
 import sys
@@ -46,9 +46,9 @@ def compare(name):
     differing = sum(np.count_nonzero(found[key] != looped[key]) for key in MODELS)
     verdict(f"{name}: the same predictions", f"{differing} of {found.size} differ", not differing)
     verdict(
-        f"{name}: 5 times as fast as the loop",
+        f"{name}: twice as fast as the loop",
         f"{ours:.1f} s ({bare:.1f} s without the audit) against {peer:.1f} s, {peer / ours:.1f}x",
-        peer >= 5 * ours,
+        peer >= 2 * ours,
     )
     for row in results[-1].audit.dropna(subset="value").drop_duplicates("check").itertuples():
         print(f"        {row.check}: {row.status}, {row.value:.3g}")

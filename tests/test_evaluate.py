@@ -16,6 +16,7 @@ from scipy import stats
 from sklearn import config_context
 from sklearn import metrics as stock
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
 from sklearn.model_selection import (
@@ -44,7 +45,12 @@ from skaffect.model_selection import (
     evaluate,
 )
 from skaffect.model_selection._evaluation import fitting
-from skaffect.model_selection._evaluation.comparisons import compare_pairs, holm, rank_models
+from skaffect.model_selection._evaluation.comparisons import (
+    compare_pairs,
+    holm,
+    rank_models,
+    signed_rank_test,
+)
 from skaffect.model_selection._evaluation.measures import find_metrics
 from skaffect.model_selection._evaluation.predictions import Rows
 from skaffect.model_selection._evaluation.scores import Bootstrap
@@ -253,6 +259,11 @@ def test_holm_and_friedman_by_hand():
     assert test.iloc[0, 1:].tolist() == pytest.approx([statistic, np.exp(-statistic / 2), 4])
 
 
+@given(st.lists(st.integers(-5, 5), min_size=2, max_size=6).filter(any))
+def test_few_subjects_with_ties_get_scipys_exact_test(differences):
+    assert signed_rank_test(np.array(differences)) == pytest.approx(stats.wilcoxon(differences))
+
+
 def test_comparisons_are_scipys():
     X, y, groups = table(15)
     models = [GaussianNB(), RidgeClassifier(), DecisionTreeClassifier()]
@@ -335,7 +346,8 @@ def test_features_are_computed_once_for_models_that_begin_alike(monkeypatch):
     class Own(StatisticalFeatures):
         pass
 
-    assert not fitting.behead(make_pipeline(Own(), classifier()), X, {}).head
+    for may_learn in Own(), make_column_transformer((features(), lambda X: list(X))):
+        assert not fitting.behead(make_pipeline(may_learn, classifier()), X, {}).head
 
 
 class KeepsGroups(ClassifierMixin, BaseEstimator):

@@ -10,6 +10,7 @@ from scipy import stats
 from ..._dsp.jit import Array
 
 _DIGITS = 12  # scores that differ only by rounding are ties
+_MOST_ENUMERATED = 13  # up to here SciPy tries every choice of signs too, but takes seconds
 _PAIR_COLUMNS = "metric model_a model_b difference statistic p_value p_holm n_subjects"
 
 
@@ -33,13 +34,25 @@ def holm(p_values: Array) -> Array:
     return np.minimum(adjusted, 1)
 
 
+def signed_rank_test(differences: Array) -> tuple[float, float]:
+    """Return what ``scipy.stats.wilcoxon`` does; NaN for one subject, or with nothing to rank."""
+    if len(differences) < 2 or not differences.any():
+        return np.nan, np.nan
+    if len(differences) > _MOST_ENUMERATED:
+        return tuple(stats.wilcoxon(differences))
+    differences = differences[differences != 0]
+    ranks = stats.rankdata(np.abs(differences))
+    statistic = min(ranks[differences > 0].sum(), ranks[differences < 0].sum())
+    sums = np.zeros(1)  # of the positive ranks, for every choice of signs
+    for rank in ranks:
+        sums = np.append(sums, sums + rank)
+    return statistic, min(2 * float(np.mean(sums <= statistic)), 1)
+
+
 def _wilcoxon(a: pd.Series, b: pd.Series) -> dict[str, Any]:
     differences = (a - b).dropna()
     signed = _rounded(differences.to_numpy(), a.abs().max() + b.abs().max())
-    # Without a difference there is nothing to rank.
-    statistic, p_value = (
-        stats.wilcoxon(signed) if len(signed) > 1 and signed.any() else [np.nan] * 2
-    )
+    statistic, p_value = signed_rank_test(signed)
     return {
         "difference": differences.mean(),
         "statistic": statistic,

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 
@@ -44,6 +45,9 @@ def _treats_rows_alone(step: Any) -> bool:
     from ...features import Cached
     from ...features._cache.vetting import _leaves
 
+    splitters = (part for part in parts(step) if isinstance(part, ColumnTransformer))
+    if any(callable(columns) for part in splitters for _, _, columns in part.transformers):
+        return False  # such a function may choose by the values
     return all(
         type(leaf) in (Cached, Trimmer)
         or (
