@@ -7,6 +7,7 @@ import numpy as np
 from .._dsp.jit import Array
 from .._frame.beats import Beats
 from ..features import recurrence_plot
+from ._base import Display
 
 _MOST_PIXELS = 1500  # along a side
 
@@ -18,7 +19,7 @@ def _shades(matrix: Array) -> Array:
     return np.add.reduceat(rows, edges[:-1], axis=1) / np.diff(edges)
 
 
-class RecurrenceDisplay:
+class RecurrenceDisplay(Display):
     """A recurrence plot: black where two moments are alike, with time running up and right.
 
     Parameters
@@ -43,6 +44,8 @@ class RecurrenceDisplay:
     'Time (s)'
     """
 
+    _width = 4.6
+
     def __init__(self, matrix: Array, *, rate: float | None = None, unit: str = "Sample") -> None:
         self.matrix = matrix
         self.rate = rate
@@ -61,12 +64,13 @@ class RecurrenceDisplay:
             ax
         )
 
+    def _heights(self) -> list[float]:
+        return [4.0]
+
     def plot(self, ax: Any = None, **style: Any) -> Self:
         """Draw on `ax`, or on a new figure. `style` goes to ``imshow``."""
-        import matplotlib.pyplot as plt
-
-        self.ax_ = plt.subplots(layout="constrained")[1] if ax is None else ax
-        self.figure_ = self.ax_.figure
+        self._find_axes(ax)
+        self.ax_.spines[:].set_visible(True)
         end = len(self.matrix) / (self.rate or 1)
         style = {"cmap": "Greys", "vmin": 0, "vmax": 1, "origin": "lower", **style}
         self.image_ = self.ax_.imshow(_shades(self.matrix), extent=(0, end, 0, end), **style)

@@ -1,0 +1,165 @@
+"""How much a fitted model's score falls when a feature, or all of a sensor, is shuffled."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import Pipeline
+
+from .._dsp.jit import Array
+from .._frame.base import with_columns
+from .._frame.index import has_level, level, rows_by_code
+from .._frame.kinds import kind_of_name
+from .._frame.ragged import RaggedArray
+from ._rows import sources_of
+
+Groups = dict[Any, list[Any]]
+
+
+def _is_raw(model: Any, X: Any) -> bool:
+    """Say whether `X` still has signals, beats or images. For an array, a step's rate tells."""
+    if isinstance(X, pd.DataFrame):
+        return any(isinstance(column.array, RaggedArray) for _, column in X.items())
+    while isinstance(model := getattr(model, "best_estimator_", model), Pipeline):
+        model = model[0]
+    is_matrix = isinstance(X, np.ndarray) and X.ndim == 2
+    return not is_matrix or getattr(model, "rate", None) is not None
+
+
+def _as_table(array: Array, step: Any, index: Any) -> pd.DataFrame:
+    try:
+        names = step.get_feature_names_out()
+    except AttributeError:  # which is how scikit-learn says that a step, or a part, has no names
+        names = [f"x{i}" for i in range(array.shape[1])]
+    return pd.DataFrame(array, index, names)
+
+
+def _split_at_features(model: Any, X: Any) -> tuple[Any, pd.DataFrame | None, bool]:
+    """Apply a model's first steps until `X` is a table.
+
+    Return the rest of the model, the table or None, and whether the rest takes it as an array.
+    """
+    step = index = None
+    while _is_raw(model, X):
+        model = getattr(model, "best_estimator_", model)
+        if not isinstance(model, Pipeline):
+            return model, None, False
+        if len(model) == 1:
+            model = model[0]
+            continue
+        step, model = model[0], model[1:]
+        if hasattr(step, "transform"):  # not "passthrough", nor a sampler
+            index = X.index if isinstance(X, pd.DataFrame) else index
+            X = step.transform(X)
+    if isinstance(X, pd.DataFrame):
+        return model, X, False
+    return model, _as_table(X, step, index), True
+
+
+def _sensor_name(prefix: str) -> str:
+    """Join an accelerometer's axes."""
+    return re.sub(r"(?i)(acc[a-z]*?)[_ ]?[xyz]$", r"\1", prefix)
+
+
+def sensors_of(X: pd.DataFrame) -> Groups:
+    """Return each sensor's columns: a signal with its beats and parts, or its features."""
+    owner = {
+        column: _sensor_name(source.prefix)
+        for source in sources_of(X, attach_parts=True)
+        for column in source.columns
+    }
+    groups: Groups = {}
+    for column in X:
+        if column not in owner:
+            words = str(column).split("_")
+            ends = (i for i, word in enumerate(words, 1) if kind_of_name(word.lower()) != "other")
+            end = next(ends, None)
+            owner[column] = column if end is None else _sensor_name("_".join(words[:end]))
+        groups.setdefault(owner[column], []).append(column)
+    return groups
+
+
+def _features_by_sensor(features: Any, sensors: Groups, X: pd.DataFrame) -> Groups | None:
+    """Return each sensor's features; None unless every name tells which column it came from."""
+    stems = {column: str(column).removesuffix("_beats") for column in X}
+    groups: Groups = {name: [] for name in sensors}
+    for feature in features:
+        name = str(feature).rpartition("__")[2] + "_"  # ColumnTransformer adds its own prefix
+        fitting = [stem for stem in stems.values() if name.startswith(f"{stem}_")]
+        if not fitting:
+            return None
+        stem = max(fitting, key=len)
+        for sensor, columns in sensors.items():
+            if any(stems[column] == stem for column in columns):
+                groups[sensor].append(feature)
+    return groups
+
+
+def _plan(model: Any, X: Any, by: Any) -> tuple[Any, pd.DataFrame, bool, Groups]:
+    """Return what `_split_at_features` does, for the place to shuffle, and the groups there."""
+    rest, table, as_array = _split_at_features(model, np.asarray(X) if isinstance(X, list) else X)
+    if by == "feature":
+        if table is None:
+            raise ValueError(
+                f"Expected a model that makes a table of features, but {type(rest).__name__} reads "
+                'the signals themselves. Pass by="sensor".'
+            )
+        return rest, table, as_array, {name: [name] for name in table}
+    if not isinstance(X, pd.DataFrame):
+        raise TypeError(
+            f"Expected a DataFrame, whose columns name the sensors; got a {type(X).__name__}. "
+            'Build X with from_array, or pass by="feature".'
+        )
+    if isinstance(by, Mapping):
+        sensors = {name: [own] if isinstance(own, str) else list(own) for name, own in by.items()}
+        if not sensors or {c for columns in sensors.values() for c in columns} - set(X):
+            raise ValueError(f"Expected groups of the columns {list(X)}, got {by!r}.")
+    else:
+        sensors = sensors_of(X)
+    # Shuffling features spares computing them again. If their names do not tell, signals move.
+    if table is not None and table is not X and (groups := _features_by_sensor(table, sensors, X)):
+        return rest, table, as_array, groups
+    return model, X, False, sensors
+
+
+def _blocks(X: Any, within_subject: bool) -> list[Array]:
+    if within_subject and has_level(X, "subject"):
+        return rows_by_code(pd.factorize(level(X, "subject"))[0])
+    return [np.arange(len(X))]
+
+
+def labels_vary(X: Any, y: Any, within_subject: bool) -> bool:
+    """Say whether a shuffle can move a row to another label at all."""
+    labels = np.asarray(y)
+    return any((labels[rows] != labels[rows[:1]]).any() for rows in _blocks(X, within_subject))
+
+
+def score_drops(
+    model: Any,
+    X: Any,
+    y: Any,
+    scorer: Any,
+    by: Any,
+    within_subject: bool,
+    n_repeats: int,
+    seed: int,
+) -> pd.DataFrame:
+    """Return the fall in score, with a row for each repeat and a column for each group."""
+    rest, table, as_array, groups = _plan(model, X, by)
+    blocks, rng = _blocks(table, within_subject), np.random.default_rng(seed)
+
+    def score(frame: pd.DataFrame) -> float:
+        return float(scorer(rest, frame.to_numpy() if as_array else frame, y))
+
+    reference = score(table)
+    drops = np.full((n_repeats, len(groups)), np.nan)
+    for repeat in range(n_repeats if np.isfinite(reference) else 0):
+        order = np.arange(len(table))
+        for rows in blocks:
+            order[rows] = rng.permutation(rows)
+        for i, columns in enumerate(groups.values()):
+            moved = {name: table[name].array.take(order) for name in columns}
+            drops[repeat, i] = reference - score(with_columns(table, moved))
+    return pd.DataFrame(drops, columns=list(groups))
