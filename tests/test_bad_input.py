@@ -10,6 +10,7 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import get_tags
 
+from benchmarks._estimators import ESTIMATORS, instance
 from skaffect import signal_frame
 from skaffect._frame.base import FrameStep
 from skaffect.augmentation._base import Augmenter
@@ -37,8 +38,6 @@ from skaffect.recipes import stress_pipeline
 from skaffect.vision import ActionUnitSelector
 from skaffect.vision._base import ImageStep
 from skaffect.windowing import Trimmer, WindowClassifier, Windower, WindowPooling, WindowRegressor
-
-from ._estimators import ESTIMATORS, instance
 
 GOOD = make_affect_study(1, duration=60, artefacts=0, random_state=0).data[:2]
 RATES = {name: dtype.rate for name, dtype in GOOD.dtypes.items()}

@@ -12,6 +12,7 @@ import torch
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from sklearn.utils.validation import validate_data
 
+from benchmarks._estimators import ESTIMATORS, instance, public_objects
 from skaffect import from_array
 from skaffect.features import (
     Cached,
@@ -34,8 +35,6 @@ from skaffect.vision import (
     from_images,
 )
 from skaffect.windowing import WindowPooling
-
-from ._estimators import ESTIMATORS, instance, public_objects
 
 COMPARE_OUTPUTS = [
     "check_estimators_pickle",

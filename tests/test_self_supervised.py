@@ -19,6 +19,7 @@ from sklearn.pipeline import make_pipeline
 from skorch.callbacks import Callback
 
 from benchmarks import _obvious_pretext as obvious
+from benchmarks._estimators import instance, small_encoder
 from skaffect import from_array, nn, subjects
 from skaffect.augmentation import AddNoise, Negate, PretextSampler, Scale, TimeFlip, TimeWarp
 from skaffect.datasets import make_affect_study
@@ -27,8 +28,6 @@ from skaffect.nn import SelfSupervisedEncoder, TransferClassifier, TransferRegre
 from skaffect.nn._self_supervised import files
 from skaffect.recipes import self_supervised_pipeline, self_supervised_preprocessing
 from skaffect.windowing import WindowClassifier, Windower, make_windows
-
-from ._estimators import instance, small_encoder
 
 pytestmark = pytest.mark.filterwarnings("ignore:Using padding='same'", "error:.*pretrained")
 

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from imblearn.metrics import geometric_mean_score
 from sklearn.metrics import roc_auc_score
 from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import unique_labels
@@ -162,6 +161,8 @@ def gmean_score(
     >>> gmean_score([0, 0, 0, 0, 1], [0, 1, 1, 1, 1]), gmean_score([0, 0], [0, 0])
     (0.5, nan)
     """
+    from imblearn.metrics import geometric_mean_score  # which imports all of imbalanced-learn
+
     y_true, weights = _truth(y_true, y_pred, sample_weight)
     y_pred = column_or_1d(y_pred)
     classes = _scored_classes(pos_label, labels, y_true, y_pred)
