@@ -31,7 +31,7 @@ ON_FEATURES = (
     *("Sequence", "Stacked", "SubjectScaler", "TPE", "Tuned", "WindowC", "WindowP", "WindowR"),
 )
 NEED_AN_INDEX = "ActionUnit", "Delayed", "Deltas", "Sequence", "SubjectScaler", "Window"
-PER_RECORDING = "Sequence", "WindowC", "WindowR"
+PER_RECORDING = "Sequence", "WindowC", "WindowP", "WindowR"
 
 
 @cache
@@ -64,8 +64,8 @@ def _windows(channels, n_rows):
 
 
 def _faces(n_rows):
-    study = make_face_study(1, duration=2, random_state=0)
-    pictures = np.stack([np.asarray(cell)[::2, ::2] for cell in study.data["image"]])
+    drawn, _ = make_face_study(1, duration=10, random_state=0)
+    pictures = np.stack([np.asarray(cell)[::2, ::2] for cell in drawn["image"]])
     video = from_images(pictures, 25)
     return video.iloc[np.arange(n_rows) % len(video)].set_axis(_index(n_rows, with_row=False))
 
@@ -84,7 +84,7 @@ def inputs(cls, form, n_rows):
     n_labels = -(-n_rows // ROWS_PER_RECORDING) if name.startswith(PER_RECORDING) else n_rows
     if name.startswith(ON_FEATURES):
         values = np.random.default_rng(0).normal(size=(n_rows, 20))
-        index = _index(n_rows, with_row=name.startswith((*PER_RECORDING, "WindowP")))
+        index = _index(n_rows, with_row=name.startswith(PER_RECORDING))
         X = pd.DataFrame(values, index, [f"AU{k:02d}_r" for k in range(9, 29)])
         X = values if form == "array" else X
     elif cls.__module__.startswith("skaffect.vision"):

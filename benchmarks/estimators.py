@@ -21,13 +21,13 @@ SIZES = 100, 1_000, 10_000, 100_000
 METHODS = "fit_resample", "transform", "predict"
 PARAMS = {"Windower": {"length": 4, "step": 2}, "Trimmer": {"start": 1}}
 MOST_GROWTH = 15  # at ten times the rows, with room for sorting and for leaving the CPU's cache
-BRIEF_S = 0.2  # a call under this is repeated
+BRIEF_S = 3  # a call under this is repeated: memory is slow the first time that it is used
 
 
 def timed(call, name):
     first = seconds(call)
     # Cached would answer a second call from its store.
-    return first if first > BRIEF_S or name == "Cached" else min(first, best_seconds(call, 2))
+    return first if first > BRIEF_S or name == "Cached" else min(first, seconds(call))
 
 
 def measure(cls, form, budget):

@@ -14,6 +14,7 @@ from .._dsp.jit import Array
 from .._sklearn_compat import Interval
 from .columns import (
     Dtypes,
+    array_of,
     check_same_columns,
     check_stated_rate,
     frame_dtypes,
@@ -21,8 +22,8 @@ from .columns import (
     is_timed,
     select_columns,
 )
-from .construct import from_array
-from .index import KEEP_THE_INDEX
+from .construct import array_columns
+from .index import KEEP_THE_INDEX, make_index
 from .signal import SignalArray, SignalDtype
 from .threads import map_chunks
 from .timing import row_timing
@@ -63,6 +64,13 @@ class FrameStep(TransformerMixin, BaseEstimator):
     def _array_rate(self) -> float | None:
         """Return the rate that a plain array is taken for; None refuses arrays."""
         return getattr(self, "rate", None)
+
+    def _needs_frame(self) -> bool:
+        """Return False if a dict of columns can stand in for a plain array's frame.
+
+        Building and taking apart a frame costs more than filtering a minute of ECG.
+        """
+        return True
 
     def _select(self, dtypes: Dtypes) -> list[Any]:
         columns = getattr(self, "columns", None)
@@ -112,7 +120,7 @@ class FrameStep(TransformerMixin, BaseEstimator):
         rate = getattr(self, "rate", None)
         for name in self.columns_:
             check_stated_rate(rate, name, self.dtypes_[name], type(self).__name__)
-        self._row_timing = row_timing(frame, self.dtypes_)
+        self._row_timing = None if self._array_ndim else row_timing(frame, self.dtypes_)
         self._fit(frame, y)
         return frame
 
@@ -168,10 +176,12 @@ class FrameStep(TransformerMixin, BaseEstimator):
         kind = self._array_kind()
         stem = "x" if kind == "other" else kind
         channels = [stem] if array.ndim == 2 else [f"{stem}{i}" for i in range(array.shape[1])]
-        frame = from_array(array, rate, channels, kinds=kind)
-        if isinstance(X, pd.DataFrame):
-            frame.index = X.index
-        return frame, frame_dtypes(frame), array.ndim
+        columns = array_columns(array, rate, channels, kind)
+        dtypes = {name: column.dtype for name, column in columns.items()}
+        if not self._needs_frame():
+            return columns, dtypes, array.ndim
+        index = X.index if isinstance(X, pd.DataFrame) else make_index(len(array), None, None)
+        return pd.DataFrame(columns, index, copy=False), dtypes, array.ndim
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -182,6 +192,8 @@ class FrameStep(TransformerMixin, BaseEstimator):
 
 def with_columns(frame: pd.DataFrame, columns: dict[Any, Any]) -> pd.DataFrame:
     """Return `frame` with `columns` replaced or added at the end."""
+    if isinstance(frame, dict):
+        return frame | columns
     if list(columns) == list(frame.columns):
         return pd.DataFrame(columns, frame.index, copy=False)
     result = frame.copy(deep=False)
@@ -207,6 +219,9 @@ class SignalStep(FrameStep):
         """Return the work for one row of this column, or raise if the parameters do not suit it."""
         raise NotImplementedError
 
+    def _needs_frame(self) -> bool:
+        return False
+
     def _output_dtype(self, name: Any, dtype: SignalDtype) -> SignalDtype:
         return dtype
 
@@ -218,7 +233,9 @@ class SignalStep(FrameStep):
             self._row_function(name, self.dtypes_[name])
 
     def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
-        changed = {name: self._transform_column(name, frame[name].array) for name in self.columns_}
+        changed = {
+            name: self._transform_column(name, array_of(frame, name)) for name in self.columns_
+        }
         return with_columns(frame, changed)
 
     def _transform_column(self, name: Any, column: SignalArray) -> SignalArray:
@@ -238,7 +255,8 @@ class SignalStep(FrameStep):
         return result
 
     def _to_array(self, result: pd.DataFrame, ndim: int) -> Array:
-        channels = [result[name].array.buffer.reshape(len(result), -1) for name in result]
+        columns = [array_of(result, name) for name in result]
+        channels = [column.buffer.reshape(len(column), -1) for column in columns]
         if ndim == 3:
             return np.stack(channels, axis=1)
         # The column was made for this call alone, so its buffer can be handed over.

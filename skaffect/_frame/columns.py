@@ -46,6 +46,11 @@ def kind_of(dtype: Any) -> str | None:
     return dtype.signal_kind if is_signal(dtype) else "beats" if is_beats(dtype) else None
 
 
+def array_of(X: pd.DataFrame | dict[Any, Any], name: Any) -> Any:
+    """Return a column of cells to read from, as ``X[name].array`` does in ten times as long."""
+    return X[name] if isinstance(X, dict) else X._get_column_array(X.columns.get_loc(name))
+
+
 def frame_dtypes(X: pd.DataFrame) -> dict[Any, Any]:
     """Return each column's dtype, and refuse columns that pandas has turned into objects."""
     dtypes = dict(zip(X.columns, X.dtypes, strict=True))

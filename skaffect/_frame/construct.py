@@ -158,6 +158,14 @@ def from_array(
     subject, recording, kinds, units
         As in `signal_frame`.
     """
+    columns = array_columns(X, rate, channels, kinds, units)
+    return pd.DataFrame(columns, index=make_index(len(X), subject, recording), copy=False)
+
+
+def array_columns(
+    X: Any, rate: float, channels: str | Sequence[str], kinds: Any, units: Any = None
+) -> dict[str, SignalArray]:
+    """Return the columns of `from_array`."""
     names = [channels] if isinstance(channels, str) else list(channels)
     array = as_samples(X)
     shaped = array[:, None] if array.ndim == 2 else array
@@ -173,4 +181,4 @@ def from_array(
         starts = (np.arange(n_rows) * n_channels + channel) * n_samples
         rows = SignalArray.row_table(start=starts, length=np.full(n_rows, n_samples))
         columns[name] = SignalArray(buffer, rows, dtype)
-    return pd.DataFrame(columns, index=make_index(n_rows, subject, recording), copy=False)
+    return columns

@@ -19,6 +19,8 @@ def map_chunks(work: Callable[[slice], Result], n_rows: int, n_jobs: int | None)
     Rows that take many brief kernels, as windows do, can lose more in passing the GIL around
     than they gain. Where there are rows enough, a trial decides whether the threads go on.
     """
+    if n_rows <= 1:
+        return [work(slice(None))]
     with parallel_config("threading"):  # Dask's backend would count a whole cluster's cores
         n_threads = min(effective_n_jobs(n_jobs), n_rows)
     if n_threads <= 1:

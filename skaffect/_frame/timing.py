@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .columns import Dtypes, is_timed
+from .columns import Dtypes, array_of, is_timed
 
 _BEATS_RESOLUTION = 1e6  # per second
 
@@ -36,7 +36,7 @@ def row_timing(X: pd.DataFrame, dtypes: Dtypes) -> RowTiming | None:
         return None
     sizes, is_full = {}, np.zeros(len(X), bool)
     for name in timed:
-        durations = X[name].array.durations
+        durations = array_of(X, name).durations
         if longest := float(durations.max(initial=0)):
             rate = getattr(dtypes[name], "rate", _BEATS_RESOLUTION)
             sizes[name] = round(longest * rate), rate

@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.utils import Tags, check_random_state
 
 from .._frame.base import FrameStep, SignalStep, with_columns
-from .._frame.columns import describe, has_signals
+from .._frame.columns import array_of, describe, has_signals
 from .._frame.index import rows_by_code
 from .._frame.signal import SignalArray
 
@@ -77,8 +77,9 @@ class Augmenter(SignalStep):
 
     def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         draws = Draws(getattr(self, "random_state", 0))
-        keys = draws.uniform(len(frame), self._n_keys())
-        changed = {name: self._altered(frame[name].array, keys, draws) for name in self.columns_}
+        columns = {name: array_of(frame, name) for name in self.columns_}
+        keys = draws.uniform(max(map(len, columns.values()), default=0), self._n_keys())
+        changed = {name: self._altered(column, keys, draws) for name, column in columns.items()}
         return with_columns(frame, changed)
 
     def _altered(self, column: SignalArray, keys: Any, draws: Draws) -> SignalArray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 from .._dsp.gaps import finite
 from .._dsp.jit import Array
 from .._frame.base import NAMES, FrameStep
-from .._frame.columns import Dtypes, describe, kind_of, select_columns
+from .._frame.columns import Dtypes, array_of, describe, kind_of, select_columns
 from .._frame.threads import map_chunks
 from .._sklearn_compat import StrOptions
 from ._sources import Row, Source, find_sources, iterate_rows
@@ -59,6 +60,12 @@ def band_edges(bands: Mapping[str, Any], step: str) -> Array:
                 f"got {band!r}."
             )
     return np.array(list(bands.values()), float).reshape(-1, 2)
+
+
+@lru_cache(maxsize=32)
+def _column_index(names: tuple[Any, ...]) -> pd.Index:
+    """Building one takes as long as a window's features do."""
+    return pd.Index(list(names))
 
 
 class FeatureStep(FrameStep):
@@ -134,7 +141,7 @@ class FeatureStep(FrameStep):
         if not self._feature_names:
             used = {name: self.dtypes_[name] for name in self.columns_}
             raise ValueError(f"{step} has no features to give for {describe(used)}.")
-        names_out = pd.Index(self._names_out())
+        names_out = _column_index(tuple(self._names_out()))
         if names_out.has_duplicates:
             raise ValueError(
                 f"{step} would name two columns {names_out[names_out.duplicated()][0]!r}. "
@@ -161,7 +168,7 @@ class FeatureStep(FrameStep):
         return [*self._feature_names, *self._passed_columns()]
 
     def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
-        arrays = {name: frame[name].array for name in self.columns_}
+        arrays = {name: array_of(frame, name) for name in self.columns_}
         places: dict[str, int] = {}
         plan, width = [], 0
         for source in self._sources:
@@ -190,9 +197,12 @@ class FeatureStep(FrameStep):
         map_chunks(work, len(frame), self.n_jobs)
         table = table[:, [places[name] for name in self._feature_names]]
         table[np.isinf(table)] = np.nan
-        result = pd.DataFrame(table, frame.index, self._feature_names, copy=False)
+        columns = _column_index(tuple(self._feature_names)).view()
+        result = pd.DataFrame(table, frame.index, columns, copy=False)
         passed = self._passed_columns()
         return pd.concat([result, frame[passed]], axis=1) if passed else result
 
     def _to_array(self, result: pd.DataFrame, ndim: int) -> Array:
-        return result[self._feature_names].to_numpy(copy=True)
+        return (result[self._feature_names] if self._passed_columns() else result).to_numpy(
+            copy=True
+        )

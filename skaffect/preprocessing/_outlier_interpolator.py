@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.utils.validation import validate_data
 
 from .._dsp.jit import Array
+from .._dsp.statistics import quantiles
 from .._frame.base import POSITIVE, FrameStep, with_columns
 from .._frame.columns import Dtypes, is_signal
 from .._frame.index import has_level, level
@@ -21,6 +22,10 @@ _MEDIAN_TO_SD, _MEAN_TO_SD = 1.4826022185056018, np.sqrt(np.pi / 2)
 _FEWEST_VALUES = 3
 
 
+def _median(x: Array) -> float:
+    return quantiles(x, (0.5,))[0]
+
+
 def without_outliers(values: Array, times: Array, threshold: float, window: int | None) -> Array:
     """Return a copy with each outlier on the line between its neighbours. Gaps stay."""
     from scipy.ndimage import median_filter
@@ -31,10 +36,10 @@ def without_outliers(values: Array, times: Array, threshold: float, window: int 
         return result
     x = values[known]
     is_local = window is not None and window < len(x)
-    deviations = np.abs(x - (median_filter(x, window, mode="mirror") if is_local else np.median(x)))
-    spread = _MEDIAN_TO_SD * np.median(deviations) or _MEAN_TO_SD * deviations.mean()
+    deviations = np.abs(x - (median_filter(x, window, mode="mirror") if is_local else _median(x)))
+    spread = _MEDIAN_TO_SD * _median(deviations) or _MEAN_TO_SD * deviations.mean()
     if is_local:  # a value is often its own moving median, which makes the spread look small
-        spread = max(spread, _MEDIAN_TO_SD * np.median(np.abs(np.diff(x))) / np.sqrt(2))
+        spread = max(spread, _MEDIAN_TO_SD * _median(np.abs(np.diff(x))) / np.sqrt(2))
     outlying = deviations > threshold * spread
     if not outlying.all():
         kept, replaced = known[~outlying], known[outlying]

@@ -9,7 +9,7 @@ from .._dsp.gaps import finite
 from .._dsp.jit import Array, kernel
 from .._dsp.statistics import quantiles
 from .._frame.base import FRACTION, SignalStep, with_columns
-from .._frame.columns import Dtypes, is_signal
+from .._frame.columns import Dtypes, array_of, is_signal
 from .._frame.index import subject_rows
 from .._sklearn_compat import StrOptions
 from ._pooled import map_rows, number_table, pool, select_poolable
@@ -72,6 +72,9 @@ class Winsorizer(SignalStep):
             return super()._select(dtypes)
         return select_poolable(dtypes, self.columns, "Winsorizer")
 
+    def _needs_frame(self) -> bool:
+        return self.scope == "subject"
+
     def _quantiles(self, values: Array) -> Array:
         return quantiles(values, (float(self.lower), float(self.upper)))
 
@@ -81,7 +84,7 @@ class Winsorizer(SignalStep):
 
     def _values(self, frame: pd.DataFrame, name: Any) -> Any:
         if is_signal(self.dtypes_[name]):
-            return frame[name].array
+            return array_of(frame, name)
         return number_table(frame, [name])[:, 0]
 
     def _fit(self, frame: pd.DataFrame, y: Any) -> None:
@@ -105,7 +108,7 @@ class Winsorizer(SignalStep):
         changed: dict[Any, Any] = {}
         for name in self.columns_:
             values = self._values(frame, name)
-            limits = np.empty((len(frame), 2))
+            limits = np.empty((len(values), 2))
             if self.scope == "fit":
                 limits[:] = self.limits_[name]
             elif self.scope == "row":

@@ -136,7 +136,8 @@ class Cached(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
 
     def _as_frame(self, X: Any) -> tuple[pd.DataFrame, int | None]:
         if isinstance(self.step_, FrameStep):
-            return self.step_._as_fitted_frame(X)
+            columns, ndim = self.step_._as_fitted_frame(X)
+            return pd.DataFrame(columns) if isinstance(columns, dict) else columns, ndim
         if not isinstance(X, pd.DataFrame):
             raise ValueError(
                 f"Cached expected a DataFrame for {type(self.step_).__name__}, got a plain "
