@@ -20,12 +20,13 @@ from ._recognition_data import LOADERS, peer_features, windows
 from ._timing import verdict
 
 # The peer's figures when the targets were set, pooled and per subject. Its exact feature list
-# can move a score by a point or two, so the target is the higher of these and this run's.
+# can move a score by a point or two, so both these and this run's get a verdict.
 REFERENCE = {
     "stress-predict": (0.657, 0.735),
     "wearable-stress": (0.645, 0.740),
     "eegmat-ecg": (0.695, 0.955),
 }
+LEAD = 0.05  # wherever there is room for it
 
 
 def score(model, X, y):
@@ -54,11 +55,13 @@ def main(names):
         for per_subject, reference in zip((False, True), REFERENCE[name], strict=True):
             ours = score(stress_pipeline(per_subject), X, y)
             peer = peer_score(features, y, per_subject)
-            verdict(
-                f"{name}{', per subject' * per_subject}: no worse than the peer",
-                f"{ours:.3f} against {peer:.3f} in this run and {reference:.3f} on record",
-                round(ours, 3) >= round(max(peer, reference), 3),
-            )
+            lead = 0 if reference > 1 - LEAD else LEAD
+            for source, figure in ("in this run", peer), ("on record", reference):
+                verdict(
+                    f"{name}{', per subject' * per_subject}: {lead:.2f} above the peer {source}",
+                    f"{ours:.3f} against {figure:.3f}",
+                    round(ours - figure, 3) >= lead,
+                )
 
 
 if __name__ == "__main__":

@@ -167,5 +167,6 @@ def test_quickstart(data, subject, real_data, tmp_path, monkeypatch, capsys):
     runpy.run_path(str(ROOT / "examples/quickstart.py"), run_name="__main__")
     printed = capsys.readouterr().out
     assert subject in printed
-    assert float(re.search(r"balanced accuracy (\S+)", printed)[1]) > 0.6
+    assert float(re.search(r"stress_pipeline (0\S+) \[", printed)[1]) > 0.6
+    assert subject.split("/")[-1] in (tmp_path / "quickstart.html").read_text("utf-8")
     assert (tmp_path / "quickstart.png").read_bytes().startswith(b"\x89PNG")
