@@ -6,13 +6,14 @@ import neurokit2 as nk
 import numpy as np
 from scipy import signal, stats
 
+from skaffect.augmentation import AddNoise, Negate
 from skaffect.datasets import make_affect_study
 from skaffect.features import BandPower, RespirationFeatures, StatisticalFeatures
 from skaffect.preprocessing import Butterworth, EDADecomposer, FIRFilter, Resampler, Winsorizer
 
 from ._timing import best_seconds
 
-SHAPES = {"1 min": (1, 60), "200 x 1 min": (200, 60), "3 h": (1, 10_800)}
+SHAPES = {"1 min": (1, 60), "1000 x 10 s": (1000, 10), "200 x 1 min": (200, 60), "3 h": (1, 10_800)}
 RATES = {"ecg": 256, "eda": 4, "resp": 32}
 
 
@@ -24,6 +25,10 @@ def statistics(X):
     moments = X.mean(1), X.std(1), X.min(1), X.max(1), stats.skew(X, 1), stats.kurtosis(X, 1)
     line = np.polyfit(np.arange(X.shape[1]), X.T, 1)
     return moments, line, np.quantile(X, [0.25, 0.5, 0.75], 1), np.abs(np.diff(X)).mean(1)
+
+
+def noisy(X):
+    return X + 0.2 * X.std(1, keepdims=True) * np.random.default_rng(0).normal(size=X.shape)
 
 
 def decomposition(method):
@@ -58,6 +63,8 @@ CASES = [
         "np.clip, np.quantile",
         lambda X: np.clip(X, *np.quantile(X, [0.03, 0.97], axis=1, keepdims=True)),
     ),
+    (AddNoise(), "ecg", "NumPy", noisy),
+    (Negate(), "ecg", "np.negative", np.negative),
     (EDADecomposer(), "eda", "eda_phasic", decomposition("highpass")),
     (EDADecomposer("median"), "eda", "eda_phasic", decomposition("smoothmedian")),
     (EDADecomposer("convex"), "eda", "eda_phasic, cvxEDA", decomposition("cvxeda")),

@@ -4,7 +4,6 @@ from fractions import Fraction
 from functools import lru_cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import irfft, next_fast_len, rfft
 
 from .jit import Array, kernel, vector_kernel
@@ -74,7 +73,7 @@ def _overlap_save(stretch: Array, taps: Array) -> Array:
     size = next_fast_len(-(-count // n_pieces) + history, real=True)
     padded = np.zeros(n_pieces * (size - history) + history)
     padded[: len(stretch)] = stretch
-    spectra = rfft(sliding_window_view(padded, size)[:: size - history])
+    spectra = rfft(np.ndarray((n_pieces, size), float, padded, strides=(8 * (size - history), 8)))
     spectra *= _spectrum(taps.tobytes(), size)
     return irfft(spectra, size, overwrite_x=True)[:, history:].ravel()[:count]
 

@@ -194,8 +194,11 @@ def with_columns(frame: pd.DataFrame, columns: dict[Any, Any]) -> pd.DataFrame:
     """Return `frame` with `columns` replaced or added at the end."""
     if isinstance(frame, dict):
         return frame | columns
-    if list(columns) == list(frame.columns):
-        return pd.DataFrame(columns, frame.index, copy=False)
+    names = frame.columns.tolist()
+    if all(name in columns or is_timed(array_of(frame, name).dtype) for name in names):
+        # Quicker than inserting. A copy of cells shares their samples.
+        kept = {name: None if name in columns else array_of(frame, name).copy() for name in names}
+        return pd.DataFrame(kept | columns, frame.index, copy=False)
     result = frame.copy(deep=False)
     for name, values in columns.items():
         result[name] = values
