@@ -43,7 +43,7 @@ from skaffect.plotting import (
 from skaffect.plotting._critical_difference import find_cliques
 from skaffect.plotting._permutation import sensors_of
 from skaffect.plotting._tracks import Track
-from skaffect.preprocessing import BeatDetector
+from skaffect.preprocessing import BeatDetector, SubjectScaler
 from skaffect.recipes import stress_pipeline
 from skaffect.windowing import WindowClassifier, Windower, make_windows, predict_windows
 
@@ -506,6 +506,30 @@ def test_a_sensor_includes_its_beats_and_axes():
         "wrist_acc": ["wrist_acc_x", "wrist_acc_y"],
         **{name: [name] for name in ("eeg_f3", "eeg_f4", "age")},
     }
+
+
+def test_rows_that_were_not_scored_stay_the_scalers_baseline():
+    X = table(list("abc"), 1000)
+    is_task = X.index.isin(["task"], level="recording")
+    y = 2 * X["a"] + X["b"]
+    X.loc[~is_task] *= 4  # which would weigh, if these rows were scored or shuffled
+    X["a"] += np.repeat([0, 50, 100], 2000)
+    y = (y * np.where(is_task, 1, 4)).to_numpy()
+    model = make_pipeline(SubjectScaler("subtract", baseline="rest"), LinearRegression())
+    result = evaluate(model, X, y, scored=is_task, **QUICK, n_resamples=0)
+    display = ImportanceDisplay.from_evaluation(result, X, y, scoring="neg_mean_squared_error")
+    assert bars(display) == pytest.approx({"a": 8, "b": 2, "c": 0}, rel=0.1, abs=0.01)
+
+
+@pytest.mark.parametrize("scoring", [None, "auc", "roc_auc", "gmean"])
+def test_the_windows_of_unscored_rows_do_not_count(scoring):
+    X, y = warm_under_stress(2, 0)
+    model = make_pipeline(Windower(30), means(), WindowClassifier(GaussianNB()))
+    scored = np.arange(len(X)) % 20 < 12
+    y = np.where(scored | (np.arange(len(X)) % 4 < 2), y, 1 - y)
+    result = evaluate(model, X, y, scored=scored, **QUICK, n_resamples=0)
+    found = ImportanceDisplay.from_evaluation(result, X, y, scoring=scoring, n_repeats=8)
+    assert bars(found)["temp"] == pytest.approx(0.5, abs=0.12)
 
 
 def test_importance_of_an_evaluation_is_measured_on_held_out_rows():

@@ -26,6 +26,19 @@ PRESETS = {
 _FEWEST_SAMPLES = 8
 
 
+def bands_for(bands: Any, source: Source) -> Mapping[str, Any]:
+    """Return what ``bands=`` means for a signal: by default its kind's bands that fit its rate."""
+    if bands is not None:
+        return PRESETS[bands] if isinstance(bands, str) else bands
+    preset = PRESETS.get(source.kind, {})
+    return {name: band for name, band in preset.items() if band[1] <= source.dtype.rate / 2}
+
+
+def default_segment(edges: Array) -> float:
+    """Return the seconds that give the narrowest band eight bins."""
+    return max(8 / np.min(np.diff(edges), initial=8), 1)
+
+
 def spectrum_of(found: Covered | None, segment: float) -> Spectrum | None:
     """Return the spectrum of a row; None if it is flat or too short."""
     if found is None or len(found[1]) < _FEWEST_SAMPLES:
@@ -127,12 +140,9 @@ class BandPower(FeatureStep):
         return source.signal is not None
 
     def _groups(self, source: Source) -> list[Group]:
-        bands: Any = PRESETS[self.bands] if isinstance(self.bands, str) else self.bands
-        if bands is None:
-            preset = PRESETS.get(source.kind, {}).items()
-            bands = {name: band for name, band in preset if band[1] <= source.dtype.rate / 2}
+        bands = bands_for(self.bands, source)
         edges = check_nyquist(bands, source, "BandPower")
-        segment = self.segment or max(8 / np.min(np.diff(edges), initial=8), 1)
+        segment = self.segment or default_segment(edges)
         edges = np.vstack([edges, (0, source.dtype.rate / 2)])
 
         def compute(row: Row) -> Any:

@@ -24,7 +24,7 @@ _QUIET_SECONDS = 2
 
 
 def _measure(
-    folds: list[tuple[Any, Any, Any]],
+    folds: list[tuple[Any, Any, Any, Any]],
     by: Any,
     scoring: Any,
     within_subject: bool,
@@ -32,7 +32,7 @@ def _measure(
     random_state: Any,
     n_jobs: int | None,
 ) -> tuple[list[pd.DataFrame], str]:
-    """Return the drops of each (model, X, y) whose labels vary, and the metric's name."""
+    """Return the drops of each (model, X, y, scored) whose labels vary, and the metric's name."""
     if not isinstance(by, Mapping) and by not in ("sensor", "feature"):
         raise ValueError(f'Expected by as "sensor", "feature" or a dict of columns; got {by!r}.')
     check_scalar(n_repeats, "n_repeats", Integral, min_val=1, max_val=10_000)
@@ -131,7 +131,7 @@ class ImportanceDisplay(Display):
         check_consistent_length(X, y)
         check_scalar(top, "top", Integral, min_val=1)
         settings = by, scoring, within_subject, n_repeats, random_state
-        (drops,), metric = _measure([(estimator, X, y)], *settings, None)
+        (drops,), metric = _measure([(estimator, X, y, np.ones(len(y), bool))], *settings, None)
         return cls(drops, metric=metric, top=top).plot(ax)
 
     @classmethod
@@ -154,15 +154,16 @@ class ImportanceDisplay(Display):
         """Measure each fold's `model` on that fold's test rows, `n_jobs` folds at a time.
 
         The evaluation needs ``return_estimator=True``, and `X` and `y` are what it was given.
-        Every test row is scored, and folds with a single label are left out. The other
-        parameters are as in `from_estimator`.
+        Rows that its ``scored=`` left out reach the model, but are neither shuffled nor scored.
+        Folds with a single label are left out. The other parameters are as in `from_estimator`.
         """
         models = fitted_of(evaluation, model)
         check_consistent_length(X, y)
         check_scalar(top, "top", Integral, min_val=1)
         _check_same_data(evaluation, X, y)
+        scored = np.isin(np.arange(len(y)), evaluation.predictions["position"])
         folds = [
-            (fitted, _safe_indexing(X, test), _safe_indexing(y, test))
+            (fitted, _safe_indexing(X, test), _safe_indexing(y, test), scored[test])
             for fitted, (_, test) in zip(models, evaluation.splits, strict=True)
         ]
         drops, metric = _measure(

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from functools import wraps
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
+from sklearn.utils import Tags, _safe_indexing, get_tags
 
 from .._dsp.jit import Array
 from .._frame.base import with_columns
@@ -124,22 +127,43 @@ def _plan(model: Any, X: Any, by: Any) -> tuple[Any, pd.DataFrame, bool, Groups]
     return model, X, False, sensors
 
 
-def _blocks(X: Any, within_subject: bool) -> list[Array]:
+class _OnScoredRows(BaseEstimator):
+    """For a scorer: a model that is given all of `X`, and answers for the `scored` rows."""
+
+    def __init__(self, model: Any, X: Any, scored: Array) -> None:
+        self.model = model
+        self.X = X
+        self.scored = scored
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("classes_", "predict", "predict_proba", "decision_function"):
+            raise AttributeError(name)
+        own = getattr(self.model, name)
+        return wraps(own)(lambda _: np.asarray(own(self.X))[self.scored]) if callable(own) else own
+
+    def __sklearn_tags__(self) -> Tags:
+        return get_tags(self.model)
+
+
+def _blocks(X: Any, scored: Array, within_subject: bool) -> list[Array]:
+    """Return the rows that are shuffled together. Unscored ones, such as a baseline, stay put."""
+    rows = np.flatnonzero(scored)
     if within_subject and has_level(X, "subject"):
-        return rows_by_code(pd.factorize(level(X, "subject"))[0])
-    return [np.arange(len(X))]
+        return [rows[own] for own in rows_by_code(pd.factorize(level(X, "subject")[rows])[0])]
+    return [rows]
 
 
-def labels_vary(X: Any, y: Any, within_subject: bool) -> bool:
+def labels_vary(X: Any, y: Any, scored: Array, within_subject: bool) -> bool:
     """Say whether a shuffle can move a row to another label at all."""
-    labels = np.asarray(y)
-    return any((labels[rows] != labels[rows[:1]]).any() for rows in _blocks(X, within_subject))
+    labels, blocks = np.asarray(y), _blocks(X, scored, within_subject) if scored.any() else []
+    return any((labels[rows] != labels[rows[:1]]).any() for rows in blocks)
 
 
 def score_drops(
     model: Any,
     X: Any,
     y: Any,
+    scored: Array,
     scorer: Any,
     by: Any,
     within_subject: bool,
@@ -148,10 +172,16 @@ def score_drops(
 ) -> pd.DataFrame:
     """Return the fall in score, with a row for each repeat and a column for each group."""
     rest, table, as_array, groups = _plan(model, X, by)
-    blocks, rng = _blocks(table, within_subject), np.random.default_rng(seed)
+    is_cut = has_level(table, "row") and not has_level(X, "row")  # into windows, by the model
+    moves = scored[level(table, "row")] if is_cut else scored
+    blocks, rng = _blocks(table, moves, within_subject), np.random.default_rng(seed)
 
     def score(frame: pd.DataFrame) -> float:
-        return float(scorer(rest, frame.to_numpy() if as_array else frame, y))
+        given = frame.to_numpy() if as_array else frame
+        if scored.all():
+            return float(scorer(rest, given, y))
+        own_X, own_y = (_safe_indexing(rows, scored) for rows in (X, y))
+        return float(scorer(_OnScoredRows(rest, given, scored), own_X, own_y))
 
     reference = score(table)
     drops = np.full((n_repeats, len(groups)), np.nan)

@@ -8,7 +8,7 @@ import numpy as np
 from .._dsp.jit import Array
 from .._dsp.spectrum import Spectrum
 from ..features import BandPower, HRVFeatures
-from ..features._band_power import PRESETS, spectrum_of
+from ..features._band_power import bands_for, check_nyquist, default_segment, spectrum_of
 from ..features._base import covered
 from ..features._hrv import BANDS, interval_spectrum, normal_of
 from ._base import INK, Display, add_legend, colour
@@ -112,25 +112,21 @@ class SpectrumDisplay(Display):
         if source.signal is None:
             raise TypeError(f"Expected a signal, got {x!r}. Use SpectrumDisplay.from_beats.")
         BandPower(bands, segment=segment)._validate_params()
-        rate = source.dtype.rate
-        edges: Any = PRESETS[bands] if isinstance(bands, str) else bands
-        if edges is None:
-            edges = {n: b for n, b in PRESETS.get(source.kind, {}).items() if b[1] <= rate / 2}
-        step = BandPower(edges, segment=segment).fit(frame)
-        if segment is None and edges:
-            segment = max(8 / min(high - low for low, high in edges.values()), 1)
-        step.segment = segment or max(_SEGMENT_S, _SEGMENT_SAMPLES / rate)
-        spectrum = spectrum_of(covered(first_row(frame, source).samples, rate, 0), step.segment)
+        rate, bands = source.dtype.rate, bands_for(bands, source)
+        edges = check_nyquist(bands, source, cls.__name__)
+        if segment is None:
+            segment = default_segment(edges) if bands else max(_SEGMENT_S, _SEGMENT_SAMPLES / rate)
+        spectrum = spectrum_of(covered(first_row(frame, source).samples, rate, 0), segment)
         if spectrum is None:
             raise ValueError(
                 "Expected a signal that varies; this one is flat, missing or too short."
             )
-        features = step.transform(frame).iloc[0]
+        features = BandPower(bands, segment=segment).fit_transform(frame).iloc[0]
         return cls(
             _frequencies(spectrum),
             spectrum.density,
-            bands=edges,
-            powers={name: float(features[f"x_{name}_power"]) for name in edges},
+            bands=bands,
+            powers={name: float(features[f"x_{name}_power"]) for name in bands},
             unit=standard_unit(source.dtype),
             log=True,
         ).plot(ax)

@@ -183,7 +183,9 @@ class TimeCourseDisplay(Display):
             for i, column in enumerate(probabilities.values()):
                 style = {"color": colour(i), "marker": marker(i), "markersize": size - 1}
                 (self.lines_[column],) = axes[0].plot(times, points[column], linewidth=1, **style)
-            add_legend(axes[0], [(self.lines_[c], name) for name, c in probabilities.items()])
+            # A bare "1" would not say what it is.
+            entries = [(self.lines_[c], f"class {name}") for name, c in probabilities.items()]
+            add_legend(axes[0], entries)
             axes[0].set(ylabel="Probability", ylim=(-0.04, 1.04))
         if "y_true" in points or "y_pred" in points:
             self._draw_labels(axes[-1], times, points, size)
