@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from skaffect import Signal, io, signal_frame
+from skaffect import Signal, io, signal_frame, subjects
 from skaffect.datasets import make_affect_study
 from skaffect.recipes import stress_pipeline
 from skaffect.streaming import StreamPredictor
@@ -39,8 +39,14 @@ def train_for(recording, per_subject):
         raise SystemExit(f"Expected one of {SIMULATED_KINDS}, got {list(recording)}. Pass --model.")
     rates = {kind: signals[name].rate for kind, name in names.items()}
     X, y = make_affect_study(4, channels=list(names), rates=rates, random_state=0, return_X_y=True)
-    windows = make_windows(X.rename(columns=names), y, length=60, step=30)
-    return stress_pipeline(per_subject).fit(*windows)
+    # Built anew, so that it states no unit but those of EDA and temperature, which matter.
+    X = signal_frame(
+        {name: [np.asarray(cell) for cell in X[kind]] for kind, name in names.items()},
+        {name: rates[kind] for kind, name in names.items()},
+        kinds={name: kind for kind, name in names.items()},
+        subject=subjects(X),
+    )
+    return stress_pipeline(per_subject).fit(*make_windows(X, y, length=60, step=30))
 
 
 def chunks(cells, seconds):
@@ -48,11 +54,10 @@ def chunks(cells, seconds):
     for tick in range(int(max(cell.duration for cell in cells.values()) / seconds) + 1):
         span, chunk = np.array([tick, tick + 1]) * seconds, {}
         for name, cell in cells.items():
-            is_signal = isinstance(cell, Signal)
-            first, end = (
-                (span * cell.rate).astype(int) if is_signal else np.searchsorted(cell, span)
-            )
-            chunk[name] = cell[first:end]
+            if isinstance(cell, Signal):  # a plain array would do, but a Signal's unit is checked
+                chunk[name] = Signal(cell[slice(*(span * cell.rate).astype(int))], cell.dtype)
+            else:
+                chunk[name] = cell[slice(*np.searchsorted(cell, span))]
         yield chunk
 
 
@@ -83,10 +88,8 @@ def main():
     stream = StreamPredictor(model, calibration=arguments.calibration)
     print(stream)
 
-    for name, dtype in stream.channels.items():
-        found = recording.dtypes.get(name)
-        if found is None or getattr(found, "rate", None) != getattr(dtype, "rate", None):
-            raise SystemExit(f"Expected {name!r} as {dtype}, got {recording.dtypes.to_dict()}.")
+    if not set(stream.channels) <= set(recording):
+        raise SystemExit(f"Expected the channels {list(stream.channels)}, got {list(recording)}.")
     for chunk in chunks({name: recording[name].iloc[0] for name in stream.channels}, seconds=1):
         time.sleep(1 / arguments.speed)
         if len(answers := stream.push(chunk)):

@@ -33,11 +33,18 @@ from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
-from skaffect import Beats, io, signal_frame, subjects
+from skaffect import Beats, Signal, SignalDtype, io, signal_frame, subjects
 from skaffect.augmentation import AddNoise
 from skaffect.datasets import load_stress_predict, make_affect_study
 from skaffect.ensemble import FusionClassifier
-from skaffect.features import Cached, Deltas, HRVFeatures, PhysioFeatures, StatisticalFeatures
+from skaffect.features import (
+    Cached,
+    Deltas,
+    HRVFeatures,
+    PhysioFeatures,
+    SignalQuality,
+    StatisticalFeatures,
+)
 from skaffect.labels import DelayedRegressor
 from skaffect.model_selection import SubjectKFold
 from skaffect.nn import SequenceLSTMClassifier, TimeCNNClassifier
@@ -185,6 +192,12 @@ MODELS = {
     "frames": lambda: make_pipeline(
         stats(), SimpleImputer(add_indicator=True), PCA(3), trees()
     ).set_output(transform="pandas"),
+    "recipe": lambda: (
+        stress_pipeline()
+        .set_params(features=stats(), clip__kw_args={"min": -1, "max": 1})
+        .set_params(classify__trees__n_estimators=5)
+        .set_output(transform="pandas")
+    ),
     "function": lambda: make_pipeline(
         stats(), LogCompressor(), FunctionTransformer(by_name), StandardScaler(), SVC()
     ),
@@ -291,6 +304,10 @@ def test_beats_stream_with_their_flags_or_are_judged_per_window(study):
     for wrong in np.diff(times), times * 1000:
         with pytest.raises(ValueError, match="running sum"):
             stream.reset().push({"ecg_beats": wrong})
+    with pytest.raises(ValueError, match="flags"):
+        stream.push({"ecg_beats": times[:2, None]})
+    with pytest.raises(ValueError, match=r"as beats.*got signal"):
+        stream.push({"ecg_beats": Signal(times, SignalDtype(4))})
 
 
 def test_ordinary_columns_are_given_once_and_unread_ones_are_not_needed():
@@ -393,7 +410,7 @@ def test_whole_channels_may_come_one_after_the_other(model):
 def test_missing_features_cost_only_their_windows():
     model, x = make_pipeline(stats(), LogisticRegression()).fit(XW, YW), samples(NEW)
     x["a"][:20] = np.nan
-    with pytest.warns(UserWarning, match="at 0 s has no answer.*SimpleImputer"):
+    with pytest.warns(UserWarning, match="has no answer.*SimpleImputer"):
         answers = StreamPredictor(model).push(x)
     assert_offline(answers, model, windows_of(signal_frame(x, RATES))[1:])
 
@@ -425,7 +442,9 @@ def test_memory_is_constant(model):
         ({"c": [1]}, None, "got one of 'c'"),
         ({"b": np.ones((3, 2))}, None, "one run of samples"),
         ({"b": ["one"]}, None, "real numbers"),
-        ({"b": NEW["a"].iloc[0]}, None, "at 10.24 Hz, got 4.5"),
+        ({"b": NEW["a"].iloc[0]}, None, "10.24 Hz.*got.*4.5 Hz"),
+        ({"b": Signal(np.ones(3), SignalDtype(10.24, "eda"))}, None, "other.*got.*eda"),
+        ({"b": Beats([1, 2], duration=3)}, None, "10.24 Hz.*got beats"),
         ({"b": [1]}, {"b": 2}, "raise jitter"),
         ({"b": [1]}, {"b": np.nan}, "one number of seconds"),
         ({"b": [1]}, {"b": 1e300}, "one number of seconds"),
@@ -439,6 +458,46 @@ def test_a_refused_push_changes_nothing(model, chunks, times, message):
         stream.push({"a": np.zeros(500), **chunks}, times)
     rest = pickle.loads(pickle.dumps(stream)).push({name: x[name][80:] for name in x})
     assert_offline(pd.concat([first, rest]), model, windows_of(NEW))
+
+
+def test_a_cell_in_another_unit_is_refused_as_it_is_offline():
+    def study(unit):
+        return signal_frame({"eda": list(map(np.asarray, X["a"]))}, 4.5, units={"eda": unit})
+
+    stream = StreamPredictor(make_pipeline(stats(), linear()).fit(study("µS"), Y), 7)
+    with pytest.raises(ValueError, match=r"µS.*got.*nS"):
+        stream.push(study("nS").iloc[0])
+    assert len(stream.push(study("µS").iloc[0])) == 5
+
+
+def test_tables_series_lists_and_integers_are_chunks(model):
+    X, y = noise(4, rates={"a": 4, "b": 4})
+    even = make_pipeline(stats(), linear()).fit(*make_windows(X, y, 7, 3))
+    table = (3 * pd.DataFrame(samples(X))).astype("int16")
+    stream = StreamPredictor(even)
+    answers = [
+        stream.push(table[:50]),
+        stream.push(table.iloc[50]),
+        stream.push({"a": table["a"][51:90], "b": table["b"][51:90].tolist()}),
+        stream.push({"a": table[["a"]][90:], "b": table["b"][90:].astype("Int16")}),
+    ]
+    whole = signal_frame({name: table[name].to_numpy() for name in table}, 4)
+    assert_offline(pd.concat(answers), even, windows_of(whole))
+    assert_offline(StreamPredictor(model).push(NEW.iloc[0]), model, windows_of(NEW))
+    for uneven in table, table.iloc[0]:
+        with pytest.raises(ValueError, match="share one rate"):
+            StreamPredictor(model).push(uneven)
+    with pytest.raises(ValueError, match="each channel once"):
+        stream.push(table[["a", "a"]])
+
+
+def test_warnings_have_few_texts_since_python_remembers_each():
+    model = make_pipeline(stats(), LogisticRegression()).fit(XW, YW)
+    stream = StreamPredictor(model, max_lag=0)
+    with pytest.warns(UserWarning, match="no answer|later windows") as seen:
+        for i in range(4, 12):
+            stream.push({"a": np.arange(45), "b": [1]}, times={"a": 10 * i, "b": 10 * i - 30})
+    assert len(seen) > 2 == len({str(warning.message) for warning in seen})
 
 
 def test_a_failing_step_loses_nothing_and_chunks_are_not_kept():
@@ -548,6 +607,17 @@ def test_scalers_of_signals_and_nested_ones_are_calibrated():
     np.testing.assert_allclose(answers.filter(like="proba"), expected, atol=1e-12)
 
 
+def test_calibration_sees_the_filters_edges_as_the_answers_do():
+    first = make_pipeline(Butterworth(lowpass=0.2), Trimmer(3, 3)).fit(X)
+    rest = make_pipeline(stats(), SubjectScaler(), linear())
+    rest.fit(*make_windows(first.transform(X), Y, 7, 3))
+    own = noise(2, seed=2)[0]
+    expected = calibrated(rest, first[0].transform(windows_of(own, trim=3)))
+    for frame in own, windows_of(own, trim=3):
+        answers = replay(StreamPredictor(make_pipeline(first, rest), calibration=frame), NEW)
+        assert_offline(answers, expected, first[0].transform(windows_of(NEW, trim=(3, 0))))
+
+
 def test_one_short_recording_calibrates_a_scaler_of_signals():
     steps = SubjectScaler(), Windower(7, 3), StatisticalFeatures("mean", columns="b")
     model = make_pipeline(*steps, WindowRegressor(Ridge())).fit(X, Y)
@@ -574,6 +644,30 @@ def test_calibration_waits_for_data_and_refuses_what_cannot_serve():
     ]:
         with pytest.raises(ValueError, match=message):
             StreamPredictor(model, **options)
+    judging = make_pipeline(make_union(stats(), SignalQuality()), SubjectScaler(), linear())
+    judging[0].set_output(transform="pandas")
+    with pytest.raises(ValueError, match="nothing but NaN"):
+        StreamPredictor(judging.fit(XW, YW), calibration=empty)
+
+
+def test_calibration_after_a_dropout_does_not_depend_on_how_the_gap_is_told():
+    model, x = personal(), samples(noise(1, 100, seed=3)[0])
+    stamped = StreamPredictor(model, calibration=60).push(x, times=200)
+    assert stamped["start"].iloc[0] == 195  # the first window with data
+    gaps = {name: np.r_[np.full(round(200 * RATES[name]), np.nan), x[name]] for name in x}
+    assert StreamPredictor(model, calibration=60).push(gaps).equals(stamped)
+    waiting = StreamPredictor(model, calibration=60)
+    for second in range(200):
+        waiting.push({"a": [], "b": []}, times=second)
+    assert waiting.push(x, times=200).equals(stamped)
+
+
+def test_a_channel_that_misses_the_calibration_is_named():
+    x = samples(NEW)
+    x["b"][:250] = np.nan
+    for calibration in 19, windows_of(signal_frame(x, RATES))[:4]:
+        with pytest.warns(UserWarning, match=r"\['b_mean', 'b_std', 'b_slope'\].*calibrate"):
+            StreamPredictor(personal(), calibration=calibration).push(x)
 
 
 def run_example(monkeypatch, capsys, *arguments):
@@ -590,5 +684,6 @@ def test_example_finds_the_simulated_task(monkeypatch, capsys):
 
 def test_example_replays_a_real_recording(real_data, monkeypatch, capsys):
     folder = real_data("stress-predict") / "Raw_data/S02"
-    chances = run_example(monkeypatch, capsys, folder, "--calibration", 600)
+    with pytest.warns(UserWarning, match="too little data.*bvp_"):  # the wrist moves at first
+        chances = run_example(monkeypatch, capsys, folder, "--calibration", 600)
     assert len(chances) == len(windows_of(io.read(folder), 60, 30, until="longest"))

@@ -1,12 +1,15 @@
 """A `SubjectScaler` for one wearer."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._frame.index import level
+from .._dsp.jit import Array
+from .._frame.index import has_level, level
 from ..preprocessing import SubjectScaler
+from ..windowing._grid import take_pieces, timed_columns, window_grid
 
 # The subject of every live window. A live scaler knows nobody else, so no name can be mistaken.
 WEARER = "wearer"
@@ -18,8 +21,36 @@ def with_level(X: pd.DataFrame, name: str, value: Any) -> pd.DataFrame:
     return X.set_axis(pd.MultiIndex.from_frame(levels))
 
 
+def as_wearer(X: pd.DataFrame, channels: list[Any], blank: dict[Any, Any]) -> pd.DataFrame:
+    """Return one person's rows as the wearer's, with the `blank` columns that they lack."""
+    if absent := [name for name in channels if name not in timed_columns(X)]:
+        raise ValueError(f"Expected {channels} to calibrate on; X lacks {absent}.")
+    if has_level(X, "subject") and len(names := pd.unique(level(X, "subject"))) > 1:
+        raise ValueError(
+            f"Expected one person's rows to calibrate on, got those of {list(names[:3])}."
+        )
+    rows = np.zeros(len(X), int)
+    columns = {n: X[n].array if n in X else own.take(rows) for n, own in blank.items()}
+    X = with_level(pd.DataFrame(columns, X.index, copy=False), "subject", WEARER)
+    return X if has_level(X, "recording") else with_level(X, "recording", range(len(X)))
+
+
+def full_windows(X: pd.DataFrame, length: float, step: float, trim: Any) -> pd.DataFrame:
+    """Return the full windows of `X`. A row that is a window stays one, whatever its rates."""
+    pieces, _ = window_grid(X, length, step, trim, None, "shortest")
+    slowest = min(getattr(column, "rate", 1e6) for column in timed_columns(X).values())
+    is_full = pieces.durations >= length - 0.5 / slowest - 1e-6
+    if not is_full.any():
+        raise ValueError(
+            f"Expected a row of {length + np.sum(trim):g} s or more to calibrate on; got none."
+        )
+    return take_pieces(X, pieces._replace(durations=np.full(len(is_full), length)).where(is_full))
+
+
 class WearerScaler(SubjectScaler):
     """Without statistics, it learns them from the rows that reach it, wherever it is nested."""
+
+    _is_usual: Array  # for each column, whether most training subjects had statistics
 
     def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         if not self.statistics_:
@@ -36,6 +67,16 @@ class WearerScaler(SubjectScaler):
     def is_calibrated(self) -> bool:
         return WEARER in self.statistics_ and bool(np.isfinite(self.statistics_[WEARER]).any())
 
+    def warn_of_losses(self) -> None:
+        """Name the columns that the model knows, but which now scale to NaN whatever comes."""
+        is_lost = self._is_usual & ~np.isfinite(self.statistics_[WEARER]).all(axis=0)
+        if lost := [name for name, own in zip(self.columns_, is_lost, strict=True) if own]:
+            warnings.warn(
+                f"The calibration had too little data for {len(lost)} columns, such as {lost[:5]}. "
+                "They count as missing in every answer, until calibrate() is given better data.",
+                stacklevel=2,
+            )
+
 
 def for_wearer(scaler: Any, known_subject: Any) -> WearerScaler:
     """Turn a private copy of a scaler into one that knows `known_subject` alone, or nobody."""
@@ -45,7 +86,9 @@ def for_wearer(scaler: Any, known_subject: Any) -> WearerScaler:
             f"{list(scaler.statistics_)[:3]}; got {known_subject!r}. For a new wearer, pass "
             "calibration=."
         )
-    scaler.__class__ = WearerScaler
+    scaler.__class__ = WearerScaler  # in place, since any kind of meta-estimator may hold it
+    is_known = np.isfinite(list(scaler.statistics_.values())).all(axis=1)
+    scaler._is_usual = is_known.mean(axis=0) > 0.5
     scaler.statistics_ = (
         {} if known_subject is None else {WEARER: scaler.statistics_[known_subject]}
     )

@@ -14,22 +14,13 @@ import numpy as np
 
 from .._dsp.intervals import LONGEST_INTERVAL, flag_intervals
 from .._dsp.jit import Array
-from .._frame.beats import Beats, BeatsArray
+from .._frame.beats import BeatsArray, BeatsDtype
 from .._frame.ragged import RaggedArray
-from .._frame.signal import SignalArray, SignalDtype, as_samples, sample_spans
+from .._frame.signal import SignalArray, SignalDtype, sample_spans
 from ..windowing._grid import SLACK_S
+from ._chunks import as_numbers
 
 _FEW_BEATS = 10  # so few may lie far apart without being in the wrong unit
-
-
-def _numbers(chunk: Any, name: Any) -> Array:
-    """Return a chunk as real numbers; an array that holds such is not copied."""
-    try:
-        values = chunk if isinstance(chunk, np.ma.MaskedArray) else np.asarray(chunk)
-        is_plain = type(values) is np.ndarray and values.dtype.kind in "iuf"
-        return values if is_plain else as_samples(values)
-    except (TypeError, ValueError) as error:
-        raise TypeError(f"Expected the chunk of {name!r} as real numbers. {error}") from error
 
 
 class Channel:
@@ -91,14 +82,12 @@ class SignalChannel(Channel):
         return round(self.reached * self.rate)
 
     def hold(self, chunk: Any, time: float | None, jitter: float) -> float | None:
-        values, first = _numbers(chunk, self.name), self._position()
+        values, first = as_numbers(chunk, self.name, self.dtype), self._position()
         if values.ndim > 1:
             raise ValueError(
                 f"Expected the chunk of {self.name!r} as one run of samples, got the shape "
                 f"{values.shape}. Give each channel a chunk of its own."
             )
-        if getattr(chunk, "rate", self.rate) != self.rate:
-            raise ValueError(f"Expected {self.name!r} at {self.rate:g} Hz, got {chunk.rate:g} Hz.")
         if time is None and not values.size:
             return None
         if time is not None and abs(time - self.reached) > jitter:
@@ -184,15 +173,13 @@ class BeatsChannel(Channel):
         self._beats = np.empty((2, 0))
 
     def hold(self, chunk: Any, time: float | None, jitter: float) -> float | None:
-        beats = _numbers(
-            (chunk, chunk._ends_normal) if isinstance(chunk, Beats) else chunk, self.name
-        )
+        beats = as_numbers(chunk, self.name, BeatsDtype())
         if beats.ndim < 2:
             beats = np.stack([beats.reshape(-1), np.full(beats.size, np.nan)])
-        if beats.ndim != 2 or len(beats) != 2:
+        elif beats.ndim > 2 or len(beats) != 2 or not np.isin(beats[1], (0, 1)).all():
             raise ValueError(
                 f"Expected the chunk of {self.name!r} as beat times, or as a pair of beat times "
-                f"and flags; got the shape {beats.shape}."
+                f"and true or false flags; got the shape {beats.shape}."
             )
         beats = beats - np.array([[self._start], [0.0]])
         times = beats[0]

@@ -11,14 +11,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._dsp.jit import Array
 from .._frame.columns import frame_dtypes, is_timed
-from .._frame.index import has_level, level
+from .._frame.index import has_level
 from .._frame.ragged import RaggedArray
 from ..features import Cached
 from ..preprocessing import SubjectScaler, Winsorizer
 from ..windowing import Trimmer, Windower
-from ..windowing._grid import Pieces, check_grid, take_pieces, timed_columns, window_grid
+from ..windowing._grid import Pieces, check_grid, row_durations, take_pieces, timed_columns
 from . import _shortcuts
-from ._calibration import WEARER, for_wearer, with_level
+from ._calibration import WEARER, as_wearer, for_wearer, full_windows
 from ._steps import (
     Uncached,
     first_on_windows,
@@ -82,8 +82,8 @@ class LiveModel:
         self._find_columns(steps, constants, like)
         at = first_on_windows(steps)
         self._before, self._after = steps[:at], steps[at:]
-        self._windower = self._after.pop(0) if isinstance(steps[at], Windower) else None
-        self._find_grid(length, step)
+        windower = self._after.pop(0) if isinstance(steps[at], Windower) else None
+        self._find_grid(windower, length, step)
         self._live = [step for step in self._before if not isinstance(step, Trimmer)]
         self.per_window = [type(step).__name__ for step in self._live if not _is_pointwise(step)]
         scalers = {id(part): part for part in parts(steps) if isinstance(part, SubjectScaler)}
@@ -127,8 +127,7 @@ class LiveModel:
                 is_category = isinstance(dtype, pd.CategoricalDtype) and value in dtype.categories
                 self._blank[name] = pd.Series([value], dtype=dtype if is_category else None).array
 
-    def _find_grid(self, length: float | None, step: float | None) -> None:
-        windower = self._windower
+    def _find_grid(self, windower: Any, length: float | None, step: float | None) -> None:
         fitted = timing_of(self._after) if windower is None else windower
         if windower is not None and windower.last is not None:
             raise ValueError(
@@ -142,13 +141,13 @@ class LiveModel:
             )
         self.length, self.step = float(length), float(step or fitted.step or length)
         self.check_size(self.length, "length")
-        head, _ = check_grid(self.channels, self.length, windower.trim if windower else 0)
-        self.first_start = head + sum(s.start for s in self._before if isinstance(s, Trimmer))
+        own = check_grid(self.channels, self.length, windower.trim if windower else 0)
+        trims = [own, *((s.start, s.end) for s in self._before if isinstance(s, Trimmer))]
+        self._trim = np.sum(trims, axis=0)
+        self.first_start = float(self._trim[0])
         rates = [getattr(dtype, "rate", 1000) for dtype in self.channels.values()]
         if self.step * max(rates) < 0.5:
             raise ValueError(f"Expected a step of at least one sample, got step={self.step:g} s.")
-        if windower is not None:
-            windower.set_params(length=self.length, step=self.step)
 
     def check_size(self, seconds: float, name: str) -> None:
         """Raise if so many seconds of all channels are too many to hold."""
@@ -169,14 +168,19 @@ class LiveModel:
         )
         return pd.DataFrame(self._blank | columns, index, copy=False)
 
-    def answer(self, window: pd.DataFrame) -> tuple[Array, Array]:
-        """Return the prediction for a frame of one window, and its probabilities, if any."""
-        X, index, last = window, window.index, self._after[-1]
+    def _prepared(self, X: pd.DataFrame) -> pd.DataFrame:
+        """Return windows after the steps that saw whole recordings in ``fit``."""
+        if not self._live:
+            return X
         for step in self._live:
             X = step.transform(X)
-        if self._live:  # a Resampler may round up by a sample
-            X = take_pieces(X, Pieces(np.zeros(1, int), np.zeros(1), np.full(1, self.length)))
-        X = _shortcuts.prepare(self._after, X, index)
+        n = len(X)  # cut again, as a Resampler may round up by a sample
+        return take_pieces(X, Pieces(np.arange(n), np.zeros(n), np.full(n, self.length)))
+
+    def answer(self, window: pd.DataFrame) -> tuple[Array, Array]:
+        """Return the prediction for a frame of one window, and its probabilities, if any."""
+        index, last = window.index, self._after[-1]
+        X = _shortcuts.prepare(self._after, self._prepared(window), index)
         if not self.probability_names:
             return np.ravel(_shortcuts.call(last, "predict", X, index)), np.empty(0)
         probabilities = np.ravel(_shortcuts.call(last, "predict_proba", X, index))
@@ -195,45 +199,38 @@ class LiveModel:
         return 1
 
     def calibrate(self, X: pd.DataFrame) -> bool:
-        """Give the scalers the statistics of `X`, as offline; False if it has nothing to tell."""
-        X, earlier = self._as_wearer(X), [scaler.statistics_ for scaler in self.scalers]
+        """Give the scalers the statistics of `X`; False if it has nothing to tell."""
+        X = as_wearer(X, list(self.channels), self._blank)
+        # Features of quality have values even where there is no data.
+        has_data = any(np.isfinite(cell).any() for n in self.channels for cell in X[n].dropna())
+        earlier = [scaler.statistics_ for scaler in self.scalers]
         for scaler in self.scalers:
             scaler.statistics_ = {}
         try:
-            for step in self._before:
-                X = step.transform(X)
-            X = self._windower.transform(X) if self._windower else self._windows(X)
-            for step in self._after:
-                if not all(scaler.statistics_ for scaler in self.scalers):
-                    X = step.predict(X) if step is self._after[-1] else step.transform(X)
-            if all(scaler.is_calibrated() for scaler in self.scalers):
-                earlier = [scaler.statistics_ for scaler in self.scalers]
-                return True
-            return False
+            self._show_to_scalers(X)
+            if not (has_data and all(scaler.is_calibrated() for scaler in self.scalers)):
+                return False
+            for scaler in self.scalers:
+                scaler.warn_of_losses()
+            earlier = [scaler.statistics_ for scaler in self.scalers]
+            return True
         finally:
             for scaler, statistics in zip(self.scalers, earlier, strict=True):
                 scaler.statistics_ = statistics
 
-    def _as_wearer(self, X: pd.DataFrame) -> pd.DataFrame:
-        if absent := [name for name in self.channels if name not in timed_columns(X)]:
-            raise ValueError(f"Expected {list(self.channels)} to calibrate on; X lacks {absent}.")
-        if has_level(X, "subject") and len(names := pd.unique(level(X, "subject"))) > 1:
-            raise ValueError(
-                f"Expected one person's rows to calibrate on, got those of {list(names[:3])}."
-            )
-        rows = np.zeros(len(X), int)
-        columns = {n: X[n].array if n in X else own.take(rows) for n, own in self._blank.items()}
-        X = with_level(pd.DataFrame(columns, X.index, copy=False), "subject", WEARER)
-        return X if has_level(X, "recording") else with_level(X, "recording", range(len(X)))
-
-    def _windows(self, X: pd.DataFrame) -> pd.DataFrame:
-        """Return the full windows of `X`. A row that is a window stays one, whatever its rates."""
-        pieces, _ = window_grid(X, self.length, self.step, 0, None, "shortest")
-        slowest = min(getattr(column, "rate", 1e6) for column in timed_columns(X).values())
-        is_full = pieces.durations >= self.length - 0.5 / slowest - 1e-6
-        if not is_full.any():
-            raise ValueError(
-                f"Expected a row of {self.length:g} s or more to calibrate on; got none."
-            )
-        full = pieces._replace(durations=np.full(len(is_full), self.length))
-        return take_pieces(X, full.where(is_full))
+    def _show_to_scalers(self, X: pd.DataFrame) -> None:
+        """Pass `X` through the steps until every scaler has learned from it."""
+        longest = row_durations(timed_columns(X))[1].max(initial=0)
+        are_windows = has_level(X, "start") and longest < self.length + self.step
+        whole = X
+        if any(isinstance(part, SubjectScaler) for part in parts(self._before)):
+            for step in self._live if are_windows else self._before:
+                whole = step.transform(whole)
+        if all(scaler.statistics_ for scaler in self.scalers):
+            return
+        # A filter's edges shift some features. They shift them here too, so scaling removes that.
+        X = full_windows(X, self.length, self.step, 0 if are_windows else self._trim)
+        X = self._prepared(X)
+        for step in self._after:
+            if not all(scaler.statistics_ for scaler in self.scalers):
+                X = step.predict(X) if step is self._after[-1] else step.transform(X)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from .._frame.base import FINITE, NOT_NEGATIVE, POSITIVE
 from .._sklearn_compat import Interval, validate_parameter_constraints
+from ._chunks import by_channel
 from ._model import LiveModel
 from ._shortcuts import MissingFeatures
 from ._stream import Stream, Window
@@ -65,7 +66,7 @@ class StreamPredictor:
         The dtype, and so the rate and unit, of each signal and beats column that is read.
     per_window_steps : list of str
         The steps that saw whole recordings in ``fit`` and are now run on each window alone.
-        Answers then differ a little from those of `predict_windows` for a whole recording.
+        Answers then differ from those of `predict_windows` for a whole recording.
 
     Examples
     --------
@@ -144,17 +145,18 @@ class StreamPredictor:
             f"{self.step:g} s{f'; run per window: {alone}' if alone else ''}>"
         )
 
-    def push(self, chunks: Mapping[Any, Any], times: Any = None) -> pd.DataFrame:
+    def push(self, chunks: Any, times: Any = None) -> pd.DataFrame:
         """Take the next samples of any channels, and answer for the windows that they finish.
 
         If this raises, nothing was taken.
 
         Parameters
         ----------
-        chunks : dict
+        chunks : dict, DataFrame or Series
             For each channel, any number of samples at the rate and in the unit of ``fit``; NaN is
             a gap. For a beats column, beat times; or a pair of those and of flags that say
             whether the interval up to each is normal, which otherwise each window's rhythm does.
+            A table has a column for each channel, all of one rate. No index is read.
         times : float or dict, optional
             The time of the first sample of all chunks, or of each by name. Without one a chunk
             follows its channel's last. An empty chunk says that nothing came before its time.
@@ -166,11 +168,7 @@ class StreamPredictor:
             there are probabilities, and ``present``, the channels' mean share of samples that are
             no gap. Several targets give ``prediction_<i>``. A window without data has no row.
         """
-        if not isinstance(chunks, Mapping):
-            raise TypeError(
-                f"Expected a dict of chunks by channel, among {list(self.channels)}; got a "
-                f"{type(chunks).__name__}."
-            )
+        chunks = by_channel(chunks, self._model.channels)
         if isinstance(times, Mapping) and (strays := [n for n in times if n not in chunks]):
             raise ValueError(f"Expected times for the chunks {list(chunks)}, got {strays}.")
         stream = self._stream
@@ -194,7 +192,10 @@ class StreamPredictor:
         return answers
 
     def reset(self) -> Self:
-        """Forget all samples and begin again at `start`; a `calibration` in seconds is repeated."""
+        """Forget all samples and begin again at `start`.
+
+        A `calibration` in seconds is repeated. Statistics from a frame or `known_subject` stay.
+        """
         self._stream = Stream(self._model, *self._clock, self._seconds)
         return self
 
@@ -235,9 +236,9 @@ class StreamPredictor:
             try:
                 rows.append((start, *self._model.answer(frame), present))
             except MissingFeatures as error:
-                warnings.warn(
-                    f"The window at {start:g} s has no answer, because some of its features are "
-                    f"NaN ({error}) Fit the pipeline with a SimpleImputer.",
+                warnings.warn(  # without the time, since Python keeps every text that it has shown
+                    f"A window has no answer, because some of its features are NaN ({error}) "
+                    "Fit the pipeline with a SimpleImputer.",
                     stacklevel=3,
                 )
         return self._table(rows) if rows else self._nothing.copy(deep=False)

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 from sklearn.ensemble import (
     ExtraTreesClassifier,
     ExtraTreesRegressor,
@@ -20,7 +21,8 @@ from sklearn.ensemble import (
     VotingClassifier,
 )
 from sklearn.impute import SimpleImputer
-from sklearn.preprocessing import StandardScaler
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.utils import get_tags
 
 from .._dsp.jit import Array
@@ -59,6 +61,19 @@ def _standardise(step: StandardScaler, x: Array) -> Array:
     return x / step.scale_ if step.with_std else x
 
 
+def _clip(step: FunctionTransformer, x: Array) -> Array | None:
+    bounds = step.kw_args or {}
+    is_plain = step.func is np.clip and not step.validate and all(map(np.isscalar, bounds.values()))
+    return np.clip(x, **bounds) if is_plain else None
+
+
+def _two_chances(step: LogisticRegression, x: Array) -> Array | None:
+    if len(step.classes_) > 2 or type(step.coef_) is not np.ndarray or np.isnan(x).any():
+        return None
+    second = expit(x @ step.coef_.T + step.intercept_)
+    return np.hstack([1 - second, second])
+
+
 def _scale_for_wearer(step: WearerScaler, x: Array) -> Array | None:
     centre, scale = step.statistics_[WEARER]
     return (x - centre) / scale if len(centre) == x.shape[1] else None
@@ -78,6 +93,8 @@ _DIRECT: dict[tuple[type, str], Callable[[Any, Array], Array | None]] = {
     (LogCompressor, "transform"): LogCompressor._compress,
     (SimpleImputer, "transform"): _impute,
     (StandardScaler, "transform"): _standardise,
+    (FunctionTransformer, "transform"): _clip,
+    (LogisticRegression, "predict_proba"): _two_chances,
     (WearerScaler, "transform"): _scale_for_wearer,
     (ExtraTreesClassifier, "predict_proba"): _mean_of_trees,
     (RandomForestClassifier, "predict_proba"): _mean_of_trees,

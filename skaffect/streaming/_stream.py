@@ -57,7 +57,7 @@ class Stream:
         if not isinstance(time, Real) or not -self.jitter <= float(time) - self.start <= _LATEST_S:
             raise ValueError(
                 f"Expected the time of the first sample of {name!r}, as one number of seconds "
-                f"from start={self.start:g} to {_LATEST_S:g} s after it; got {time!r}."
+                f"from start={self.start!r} to {_LATEST_S:g} s after it; got {time!r}."
             )
         return float(time) - self.start
 
@@ -82,16 +82,19 @@ class Stream:
         return newest
 
     def _report_late(self, channel: Channel, begins: float, is_stamped: bool) -> None:
-        problem = (
-            f"The chunk of {channel.name!r} begins at {self.start + begins:g} s, in windows that "
-            f"were closed without it, after max_lag={self.max_lag:g} s or by flush."
+        closed = (
+            f"windows that were closed without it, after max_lag={self.max_lag:g} s or by flush"
         )
         if not is_stamped and isinstance(channel, SignalChannel):
             raise ValueError(
-                f"{problem} If the channel dropped out, pass times= with the time at which it "
+                f"The chunk of {channel.name!r} begins at {round(self.start + begins, 3)} s, in "
+                f"{closed}. If the channel dropped out, pass times= with the time at which it "
                 "resumes; if it only lags, raise max_lag."
             )
-        warnings.warn(f"{problem} Only later windows use it.", stacklevel=4)
+        warnings.warn(  # without the time, since Python keeps every text that it has shown
+            f"A chunk of {channel.name!r} begins in {closed}. Only later windows use it.",
+            stacklevel=4,
+        )
 
     def _given_up(self, newest: float, flush: bool) -> float:
         """Return the time up to which nobody waits for a channel any longer."""
@@ -103,13 +106,12 @@ class Stream:
             return True
         return all(channel.covers(offset, length) for channel in self.channels.values())
 
-    def _after_gap(self, k: int, given_up: float) -> int:
-        """Return the next window after the empty window `k` that may have data, or be open."""
-        channels, model = self.channels.values(), self.model
+    def _after_gap(self, k: int, first_start: float, length: float, given_up: float) -> int:
+        """Return the next stretch after the stretch `k` that may have data, or be open."""
+        channels, step = self.channels.values(), self.model.step
         known = max(given_up, min(channel.reached for channel in channels))
-        empty_until = min(known, *(channel.next_data(self._offset(k)) for channel in channels))
-        n_empty = count_windows(empty_until - model.first_start, model.length, model.step)
-        return max(k + 1, int(n_empty) - 1)
+        empty_until = min(known, *(c.next_data(first_start + k * step) for c in channels))
+        return max(k + 1, int(count_windows(empty_until - first_start, length, step)) - 1)
 
     def advance(self, newest: float, flush: bool) -> Iterator[Window]:
         """Yield the finished windows that have data. Progress stands once all are taken."""
@@ -127,7 +129,9 @@ class Stream:
                 yield window
                 progress.next += 1
             else:
-                progress.next = self._after_gap(progress.next, given_up)
+                progress.next = self._after_gap(
+                    progress.next, model.first_start, model.length, given_up
+                )
         self.progress = progress
 
     def window(self, k: int) -> Window:
@@ -153,7 +157,7 @@ class Stream:
             if share >= _LEAST_CALIBRATION_SHARE and self.model.calibrate(X):
                 progress.calibration = None
             else:
-                progress.next = self._after_gap(progress.next, given_up)
+                progress.next = self._after_gap(progress.next, 0.0, seconds, given_up)
 
     def keep(self, names: Any) -> None:
         """Take in the chunks that these channels hold."""
