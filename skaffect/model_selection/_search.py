@@ -6,10 +6,9 @@ import time
 import warnings
 from collections.abc import Callable, Mapping
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
-import optuna
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import FitFailedWarning
 from sklearn.model_selection import check_cv
@@ -24,11 +23,16 @@ from ._spaces import draw_candidate, search_space
 from ._split import SubjectKFold
 from ._trials import Outcome, mean_scores, metric_names, score_fold, search_results
 
+if TYPE_CHECKING:
+    from optuna import Study
+
 _LOG_LEVEL_LOCK = threading.Lock()
 
 
-def _quiet_study(seed: int, n_startup_trials: int) -> optuna.Study:
+def _quiet_study(seed: int, n_startup_trials: int) -> "Study":
     """Create a study without Optuna's announcement of it; ask and tell log nothing."""
+    import optuna
+
     sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=n_startup_trials)
     logger = logging.getLogger("optuna")
     with _LOG_LEVEL_LOCK:
@@ -226,7 +230,9 @@ class TPESearchCV(BaseSearchCV):
             return str(self.refit)
         return names[0] if names else "score"
 
-    def _run_trials(self, study: optuna.Study, evaluate: Callable[..., Outcome]) -> list[Outcome]:
+    def _run_trials(self, study: "Study", evaluate: Callable[..., Outcome]) -> list[Outcome]:
+        from optuna.trial import TrialState
+
         space = search_space(self.estimator) if self.space is None else self.space
         outcomes, seen = [], {}
         for _ in range(self.n_trials):
@@ -240,7 +246,7 @@ class TPESearchCV(BaseSearchCV):
             key = f"test_{self._objective(outcomes)}"
             score = mean_scores(outcomes, key, self.error_score)[0][-1]
             if np.isnan(score):
-                study.tell(trial, state=optuna.trial.TrialState.PRUNED)
+                study.tell(trial, state=TrialState.PRUNED)
             else:
                 study.tell(trial, score)
         return outcomes

@@ -1,17 +1,15 @@
 """Search spaces: the ready ones, and drawing a candidate from any."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from optuna import Trial
-from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
-from sklearn.ensemble import AdaBoostClassifier
-from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
-from sklearn.svm import SVC
 
 from ..windowing import WindowClassifier
+
+if TYPE_CHECKING:
+    from optuna import Trial
 
 
 def search_space(estimator: Any, channels: Any = None) -> dict[str, Any]:
@@ -46,6 +44,11 @@ def search_space(estimator: Any, channels: Any = None) -> dict[str, Any]:
     >>> list(search_space(make_pipeline(SVC())))
     ['svc__C', 'svc__gamma']
     """
+    from optuna.distributions import FloatDistribution, IntDistribution
+    from sklearn.ensemble import AdaBoostClassifier
+    from sklearn.neighbors import KNeighborsClassifier
+    from sklearn.svm import SVC
+
     space: dict[str, Any]
     if isinstance(estimator, Pipeline | WindowClassifier):
         is_pipeline = isinstance(estimator, Pipeline)
@@ -83,7 +86,7 @@ def search_space(estimator: Any, channels: Any = None) -> dict[str, Any]:
     return space
 
 
-def draw_candidate(trial: Trial, space: Any) -> dict[str, Any]:
+def draw_candidate(trial: "Trial", space: Any) -> dict[str, Any]:
     """Return the parameters that `trial` picks from `space`."""
     prefix = ""
     if callable(space):
@@ -102,7 +105,9 @@ def draw_candidate(trial: Trial, space: Any) -> dict[str, Any]:
     return {name: _draw(trial, prefix + name, values) for name, values in space.items()}
 
 
-def _draw(trial: Trial, name: str, values: Any) -> Any:
+def _draw(trial: "Trial", name: str, values: Any) -> Any:
+    from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
+
     if isinstance(values, Mapping) and values:
         return {key: _draw(trial, f"{name}[{key}]", own) for key, own in values.items()}
     if isinstance(values, FloatDistribution):
