@@ -5,10 +5,11 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.ensemble import VotingClassifier
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import GradientBoostingClassifier, StackingClassifier, VotingClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import Ridge, SGDClassifier
 from sklearn.model_selection import GridSearchCV, KFold, LeaveOneGroupOut
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
@@ -16,8 +17,15 @@ from sklearn.pipeline import make_pipeline
 from skaffect import signal_frame
 from skaffect.datasets import load_stress_predict
 from skaffect.features import StatisticalFeatures
-from skaffect.model_selection import LeakWarning, SubjectKFold, WithinSubjectKFold, evaluate
-from skaffect.preprocessing import SubjectScaler
+from skaffect.model_selection import (
+    LeakWarning,
+    ScorableFolds,
+    SubjectKFold,
+    TPESearchCV,
+    WithinSubjectKFold,
+    evaluate,
+)
+from skaffect.preprocessing import SubjectScaler, Winsorizer
 from skaffect.windowing import WindowClassifier, Windower, make_windows
 
 NAMES = ["rest", "a", "b", "c"]
@@ -53,7 +61,8 @@ def audit(X, y, model=None, **settings):
     model = make_pipeline(features(), classifier()) if model is None else model
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", LeakWarning)
-        result = evaluate(model, X, y, **{"cv": 2, "n_resamples": 100, **settings})
+        quick = {"cv": 2, "n_resamples": 100, "scoring": "mae" if y.ndim > 1 else "accuracy"}
+        result = evaluate(model, X, y, **quick | settings)
     leaks = result.audit.query("status == 'leak'")["check"]
     warned = [w for w in caught if w.category is LeakWarning]
     assert [w.filename for w in warned] == [__file__] * len(leaks)
@@ -65,7 +74,7 @@ def test_a_clean_study_passes():
     found = audit(*windows(step=5), cv=None)
     assert found["status"].drop("movement").eq("ok").all()
     assert found["status"]["movement"] == "not checked"
-    assert found["model"].isna().tolist() == [True] * 5 + [False] * 4
+    assert found["model"].isna().tolist() == [True] * 5 + [False] * 5
 
 
 def test_shared_subjects():
@@ -130,6 +139,14 @@ def test_the_same_samples_under_two_names():
     assert found["status"][["shared subjects", "shared samples"]].tolist() == ["ok", "leak"]
 
 
+def test_recordings_of_the_same_name_are_told_apart_by_groups():
+    X, y = windows(in_order=True)
+    who = X.index.get_level_values("subject")
+    found = audit(X.droplevel("subject"), y, groups=who)
+    assert found["status"]["shared samples"] == "ok"
+    assert found["value"]["elapsed time"] == 1
+
+
 def scaled(**settings):
     return make_pipeline(features(), SubjectScaler(**settings), classifier())
 
@@ -164,6 +181,35 @@ def test_scaler_that_reads_the_test_subject():
     found = audit(X, y, scaled())["status"]
     assert (found["scaling on test rows"], found["baseline rows"]) == ("warning", "ok")
     assert audit(X, y, scaled(), cv=BLOCKS)["status"]["scaling on test rows"] == "ok"
+    clipped = make_pipeline(Winsorizer(scope="subject"), features(), classifier())
+    assert audit(X, y, clipped)["status"]["scaling on test rows"] == "warning"
+
+
+def test_inner_splits_and_frozen_parts():
+    X, y = windows()
+    X, bayes = features().fit_transform(X), GaussianNB()
+    by_row = {
+        "grid": GridSearchCV(bayes, {}, cv=2),
+        "wrapped": make_pipeline(
+            TPESearchCV(bayes, {"priors": [None]}, cv=ScorableFolds(SHUFFLED), n_trials=1)
+        ),
+        "stack": StackingClassifier([("only", bayes)], bayes, cv=2),
+        "calibrated": CalibratedClassifierCV(bayes),
+        "stopped": SGDClassifier(early_stopping=True),
+        "boosted": GradientBoostingClassifier(n_estimators=2, n_iter_no_change=1),
+    }
+    others = {
+        "by subject": CalibratedClassifierCV(bayes, cv=SubjectKFold(2)),
+        "by group": GridSearchCV(bayes, {}, cv=LeaveOneGroupOut()),
+        "own": TPESearchCV(bayes, {"priors": [None]}, n_trials=1),
+        "unstopped": SGDClassifier(),
+        "frozen": FrozenEstimator(GridSearchCV(bayes, {}, cv=2).fit(X, y)),
+    }
+    found = audit(X, y, by_row | others).set_index("model", append=True)["status"]
+    assert found["inner splits"].to_dict() == dict.fromkeys(by_row, "warning") | dict.fromkeys(
+        others, "ok"
+    )
+    assert found["pretraining"].tolist() == ["ok"] * 10 + ["not checked"]
 
 
 def test_pretrained_encoders():
@@ -219,8 +265,9 @@ def test_movement_and_other_confounds():
     assert audit(pd.concat([X, moving], axis=1), y)["status"]["movement"] == "warning"
     assert audit(pd.concat([X, still], axis=1), y)["status"]["movement"] == "ok"
     given = {"movement": moving, "room": np.where(y, "lab", "home"), "still": still["acc_x"]}
+    given["clock"] = 1.7e9 + y
     found = audit(X, y, confounds=given)["status"]
-    assert found[list(given)].tolist() == ["warning", "warning", "ok"]
+    assert found[list(given)].tolist() == ["warning", "warning", "ok", "warning"]
 
 
 def test_missing_samples():

@@ -56,10 +56,15 @@ def on_recordings():
     return make_pipeline(SubjectScaler(), Windower(20), features, WindowClassifier(inner))
 
 
+def small_recipe():
+    model = stress_pipeline()
+    return model.set_params(**{n: 5 for n in model.get_params() if n.endswith("n_estimators")})
+
+
 def test_evaluate(on_cluster, study, monkeypatch):
     X, y = BeatDetector().fit_transform(study[0]), study[1]
     search = GridSearchCV(on_recordings(), {"windower__length": [20, 30]}, cv=SubjectKFold(2))
-    models = {"signals": on_recordings(), "stress": stress_pipeline(), "nested": search}
+    models = {"signals": on_recordings(), "stress": small_recipe(), "nested": search}
     serial, printed = evaluate(models, X, y, cv=2), io.StringIO()
     monkeypatch.setattr(fitting, "tqdm", partial(tqdm, file=printed, mininterval=0, miniters=1))
     with on_cluster():
@@ -80,7 +85,7 @@ def test_searches(on_cluster, study, search, is_recipe):
     if is_recipe:
         (X, y), model, space = (
             make_windows(*study, length=60),
-            stress_pipeline(),
+            small_recipe(),
             {"verbose": [False]},
         )
     else:

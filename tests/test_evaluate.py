@@ -2,6 +2,8 @@
 
 import io
 import pickle
+import subprocess
+import sys
 from functools import partial
 
 import numpy as np
@@ -17,17 +19,19 @@ from sklearn import config_context
 from sklearn import metrics as stock
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.compose import make_column_transformer
+from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
 from sklearn.model_selection import (
     GridSearchCV,
     GroupKFold,
     GroupShuffleSplit,
+    KFold,
     LeaveOneGroupOut,
     cross_val_predict,
 )
 from sklearn.naive_bayes import GaussianNB
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 from tqdm import tqdm
@@ -39,6 +43,7 @@ from skaffect.features import StatisticalFeatures
 from skaffect.model_selection import (
     LeaveOneDatasetOut,
     LeaveOneSubjectOut,
+    ScorableFolds,
     SubjectKFold,
     TPESearchCV,
     WithinSubjectKFold,
@@ -54,6 +59,7 @@ from skaffect.model_selection._evaluation.comparisons import (
 from skaffect.model_selection._evaluation.measures import find_metrics
 from skaffect.model_selection._evaluation.predictions import Rows
 from skaffect.model_selection._evaluation.scores import Bootstrap
+from skaffect.model_selection._seeds import with_seeds
 from skaffect.preprocessing import Resampler, SubjectScaler, Winsorizer
 from skaffect.windowing import WindowClassifier, Windower, WindowPooling, make_windows
 
@@ -175,7 +181,8 @@ def test_functions_and_scorers_equal_the_named_metrics():
     }
     run = partial(quick, GaussianNB(), X, y, groups=groups, n_resamples=4)
     named, called = run(scoring=list(pairs)), run(scoring=pairs)
-    pd.testing.assert_frame_equal(named.scores, called.scores)
+    # Functions get whole guesses from the chance baseline, and not their expected numbers.
+    pd.testing.assert_frame_equal(*(r.scores.query("model != 'chance'") for r in (named, called)))
     first = named.subject_scores.query("model == 'GaussianNB' and subject == 0")
     assert first["score"].isna().tolist() == [True, False, True, True]
     assert named.scores["n_subjects"][:4].tolist() == [3, 4, 3, 3]
@@ -201,12 +208,58 @@ def test_baselines_know_only_the_training_labels():
     assert scores.set_index("model")["pooled"]["majority"] == 0.25
     scores = quick(Ridge(), X, 4.0 * groups, groups=groups, scoring="rmse").scores
     assert scores.set_index("model")["pooled"]["mean"] == 4
-    y = np.arange(4000) % 5 == 0
-    result = quick(
-        GaussianNB(), y[:, None] + np.arange(4000)[:, None], y, groups=np.arange(4000) % 2
+
+
+def test_chance_is_the_expected_score_of_guessing_by_the_training_shares():
+    X, groups = np.arange(400.0)[:, None], np.repeat([0, 1], 200)
+    y = np.arange(400) % 10 < np.where(groups, 4, 2)
+    scoring = ["balanced_accuracy", "accuracy", "auc", stock.log_loss, stock.zero_one_loss]
+    result = quick(GaussianNB(), X, y, groups=groups, scoring=scoring, n_resamples=0)
+    each = result.subject_scores.query("model == 'chance' and subject == 0")["score"].tolist()
+    hits, entropy = 0.2 * 0.4 + 0.8 * 0.6, -0.2 * np.log(0.4) - 0.8 * np.log(0.6)
+    assert each[:4] == pytest.approx([0.5, hits, 0.5, entropy])
+    assert each[4] == pytest.approx(1 - hits, abs=0.01)
+    recalls = (40 * 0.4 + 80 * 0.2) / 120, (160 * 0.6 + 120 * 0.8) / 280
+    pooled = result.scores.query("model == 'chance'")["pooled"][:3].tolist()
+    assert pooled == pytest.approx([np.mean(recalls), hits, 0.5])
+
+
+def test_scikit_learns_metrics_get_the_positive_class_and_the_answers_that_they_need():
+    X, codes, groups = table()
+    y, models = np.array(["calm", "stress"])[codes], [GaussianNB(), RidgeClassifier()]
+    scoring = ["recall", "sensitivity", stock.roc_auc_score, "auc", stock.log_loss]
+    result = quick(models, X, y, groups=groups, scoring=scoring, pos_label="calm", n_resamples=0)
+    found = result.scores.pivot(index="model", columns="metric", values="pooled").loc[result.models]
+    np.testing.assert_allclose(found[["recall", "roc_auc"]], found[["sensitivity", "auc"]])
+    proba = cross_val_predict(
+        models[0], X, y, groups=groups, cv=LeaveOneGroupOut(), method="predict_proba"
     )
-    chance = result.scores.query("model == 'chance'")["pooled"][:2].tolist()
-    assert chance == pytest.approx([0.5, 0.8**2 + 0.2**2], abs=0.03)
+    np.testing.assert_allclose(found["log_loss"], [stock.log_loss(y, proba), np.nan])
+    assert not result.greater_is_better["log_loss"]
+
+
+def test_labels_in_another_order_than_the_rows_are_refused():
+    X, y = study()
+    model, labels = make_pipeline(features(), classifier()), pd.Series(y, X.index)[::-1]
+    with pytest.raises(ValueError, match=r"y.loc\[X.index\]"):
+        quick(model, X, labels)
+    for same in labels.loc[X.index], pd.Series(y, range(len(y), 0, -1)):
+        assert quick(model, X, same).predictions["y_true"].tolist() == list(y)
+
+
+def test_seeds_reach_candidates_and_splitters_but_not_the_users_objects():
+    frozen = FrozenEstimator(ExtraTreeClassifier().fit(*table()[:2]))
+    grid = {"last": [ExtraTreeClassifier(), frozen, ExtraTreeClassifier(random_state=1)]}
+    model = Pipeline([("last", GaussianNB())])
+    search = GridSearchCV(model, grid, cv=ScorableFolds(KFold(2, shuffle=True)))
+    for own, seeds in (with_seeds(search, 7), [7, 8, None, 1]), (search, [None] * 3 + [1]):
+        assert [part.random_state for part in (own.cv.cv, *own.param_grid["last"])] == seeds
+
+
+def test_import_leaves_out_what_only_a_call_needs():
+    heavy = {"optuna", "skaffect.features", "skaffect.preprocessing", "sklearn.linear_model"}
+    code = f"import sys, skaffect.model_selection; assert not {heavy} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_several_targets_and_losses():
@@ -284,9 +337,10 @@ def test_comparisons_are_scipys():
     [
         ([[1], [2]], [], [1], False),
         ([[2, 1], [5, 3]], [0.5], [1, 2], False),
-        ([[0.3, 0.1 + 0.2, 0.3], [1, 1, 1]], [np.nan] * 2, [2, 2, 2], False),
+        ([[0.3, 0.1 + 0.2, 0.3], [1, 1, 1]], [1, 1], [2, 2, 2], True),
         ([[1, np.nan, 0], [np.nan, 1, 0]], [np.nan] * 2, [np.nan] * 3, False),
-        ([[3, 2, 2], [5, 3, 3]], [0.5, np.nan], [1, 2.5, 2.5], True),
+        ([[3, 2, 2], [5, 3, 3]], [0.5, 1], [1, 2.5, 2.5], True),
+        ([[1, 1]] * 20, [1], [1.5, 1.5], False),
     ],
 )
 def test_degenerate_comparisons(scores, p_values, ranks, has_friedman):
@@ -294,7 +348,7 @@ def test_degenerate_comparisons(scores, p_values, ranks, has_friedman):
     models = list(tables["m"])
     pairs = compare_pairs(tables, [(k, k + 1) for k in models[:-1]])
     np.testing.assert_array_equal(pairs["p_value"], p_values)
-    np.testing.assert_array_equal(pairs["p_holm"], p_values)
+    np.testing.assert_array_equal(pairs["p_holm"], np.minimum(np.multiply(p_values, len(pairs)), 1))
     found, test = rank_models(tables, models, {"m": True})
     np.testing.assert_array_equal(found["mean_rank"], ranks)
     assert test["p_value"].notna().item() == has_friedman
@@ -455,6 +509,10 @@ def test_data_sets_that_do_not_match():
         ({"y": np.zeros(48)}, "two classes"),
         ({"y": np.eye(48)[:, :2]}, "one class per row"),
         ({"cv": "loso"}, "Expected cv"),
+        ({"cv": LeaveOneSubjectOut}, "Expected cv"),
+        ({"cv": [1, 2]}, "pairs of training and test rows"),
+        ({"groups": "subject"}, "one group per row"),
+        ({"scoring": lambda model, X, y: 0}, "function of y_true and y_pred"),
         ({"cv": []}, "got none"),
         ({"cv": [([0, 1], [48])]}, "positions from 0 to 47"),
         ({"cv": [([0, 1], [])]}, "positions from 0 to 47"),

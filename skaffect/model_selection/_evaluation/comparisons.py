@@ -35,10 +35,10 @@ def holm(p_values: Array) -> Array:
 
 
 def signed_rank_test(differences: Array) -> tuple[float, float]:
-    """Return what ``scipy.stats.wilcoxon`` does; NaN for one subject, or with nothing to rank."""
-    if len(differences) < 2 or not differences.any():
+    """Return what ``scipy.stats.wilcoxon`` does; NaN for one subject, and p = 1 if all tie."""
+    if len(differences) < 2:
         return np.nan, np.nan
-    if len(differences) > _MOST_ENUMERATED:
+    if len(differences) > _MOST_ENUMERATED and differences.any():
         return tuple(stats.wilcoxon(differences))
     differences = differences[differences != 0]
     ranks = stats.rankdata(np.abs(differences))
@@ -85,8 +85,11 @@ def rank_models(
         scores = _rounded(scores, np.abs(scores).max(initial=0))
         ranks = pd.DataFrame(scores).rank(axis=1, ascending=not greater_is_better[metric])
         means += [(metric, *pair) for pair in zip(models, ranks.mean(), strict=True)]
-        is_testable = len(models) > 2 and len(scores) > 1 and np.ptp(scores, axis=1).any()
-        result = stats.friedmanchisquare(*scores.T) if is_testable else (np.nan, np.nan)
+        result = np.nan, np.nan
+        if len(models) > 2 and len(scores) > 1:
+            result = (
+                stats.friedmanchisquare(*scores.T) if np.ptp(scores, axis=1).any() else (0.0, 1.0)
+            )
         tests.append((metric, *result, len(scores)))
     return (
         pd.DataFrame(means, columns=["metric", "model", "mean_rank"]),

@@ -12,8 +12,9 @@ from sklearn.utils import check_random_state
 
 from ..._frame.base import POSITIVE
 from ..._sklearn_compat import HasMethods, Interval, validate_params
+from .baselines import baseline_rows
 from .comparisons import by_metric, compare_pairs, rank_models
-from .fitting import Fold, baseline_names, fit_baselines, fit_models
+from .fitting import Fold, fit_models
 from .leaks import Finding, LeakWarning, model_leaks, shared_subjects, split_sides
 from .measures import find_metrics
 from .predictions import Tested
@@ -71,7 +72,7 @@ def evaluate(
     X : DataFrame or array-like
         Windows, recordings or features.
     y : array-like
-        One label per row; for regressors, also a column per target.
+        One label per row, by position; for regressors, also a column per target.
     cv : int, splitter or list of (train, test), optional
         By default `LeaveOneSubjectOut`, and for a number `SubjectKFold`. See also
         `WithinSubjectKFold` and `LeaveOneDatasetOut`.
@@ -82,7 +83,8 @@ def evaluate(
         ``auc`` (the default), ``gmean``, ``sensitivity``, ``specificity``. For regression: ``ccc``,
         ``pcc`` and ``rmse`` (the default), ``mae``, ``r2``. Also scikit-learn's other names and
         scorers, and functions of ``(y_true, y_pred)``, which are called for every resample and
-        count as losses if their name ends in ``_error`` or ``_loss``.
+        count as losses if their name ends in ``_error`` or ``_loss``. A function whose second
+        parameter is ``y_score`` or ``y_proba`` gets those instead of the labels.
     pos_label : label, optional
         The class that the named metrics score against the others, as in `skaffect.metrics`.
     scored : array-like of bool, optional
@@ -102,7 +104,7 @@ def evaluate(
     n_jobs : int, optional
         Folds to fit at once, on joblib's current backend. It does not change the result.
     random_state : int, RandomState or None, default=0
-        For the resamples, the chance baseline, and those parts of the models that have no seed.
+        For the resamples, and those parts of the models that have no seed.
     progress : bool, optional
         Whether to show a progress bar; by default only in a terminal.
 
@@ -123,16 +125,20 @@ def evaluate(
     1      chance           3
     2    majority           3
     """
-    if isinstance(cv, str):
+    if isinstance(cv, str | type):
         raise TypeError(f"Expected cv as a number, a splitter or a list of splits; got {cv!r}.")
     models = name_models(estimators)
     task = make_task(X, y, cv, groups, scored, all(map(is_classifier, models.values())))
-    baselines = baseline_names(task)
+    tested = Tested(task)
+    baselines = baseline_rows(tested)
     if taken := set(models) & set(baselines):
         raise ValueError(f"Expected other names than the baselines' {sorted(taken)}. Rename them.")
     metrics = find_metrics(scoring, task.classes, pos_label)
     given = {name: as_numbers(name, v, len(task.y)) for name, v in (confounds or {}).items()}
     seed = int(check_random_state(random_state).randint(2**31 - 1))
+    draws = Bootstrap(len(tested.subject_names), n_resamples, confidence, seed)
+    # First, so that a metric which does not suit the labels fails before any model is fitted.
+    of_baselines = score_tables(baselines, metrics, tested, draws)
 
     folds = fit_models(
         models,
@@ -143,16 +149,14 @@ def evaluate(
         n_jobs=n_jobs,
         progress=progress,
     )
-    tested = Tested(task)
     answers = {name: tested.rows([fold.answers for fold in own]) for name, own in folds.items()}
-    guesses = {name: tested.rows(own) for name, own in fit_baselines(task, seed).items()}
-    draws = Bootstrap(len(tested.subject_names), n_resamples, confidence, seed)
-    subject_scores, scores = score_tables(answers | guesses, metrics, tested, draws)
+    both = zip(score_tables(answers, metrics, tested, draws), of_baselines, strict=True)
+    subject_scores, scores = (pd.concat(pair, ignore_index=True) for pair in both)
 
     findings = []
     if audit:
         length = window_length or getattr(cv, "window_length", None)
-        shortcuts = Shortcuts(tested, list(guesses.values()), draws)
+        shortcuts = Shortcuts(tested, list(baselines.values()), draws)
         findings = list(_audit(task, folds, shortcuts, given, length))
     for leak in (finding for finding in findings if finding.status == "leak"):
         whose = "" if leak.model is None else f" in {leak.model!r}"
@@ -169,7 +173,7 @@ def evaluate(
         greater_is_better=greater_is_better,
         protocol=task.protocol,
         models=list(models),
-        baselines=baselines,
+        baselines=list(baselines),
         predictions=tested.table(answers),
         subject_scores=subject_scores,
         scores=scores,

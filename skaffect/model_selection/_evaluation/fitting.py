@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from joblib import effective_n_jobs, parallel_config
 from sklearn.base import clone
-from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils.parallel import Parallel, delayed
 from tqdm import tqdm
@@ -15,8 +14,9 @@ from tqdm import tqdm
 from ..._dsp.jit import Array
 from .._folds import Split
 from .._seeds import with_seeds
+from .contents import Contents, contents
 from .head import behead, take_rows
-from .parts import Contents, contents, has_timed_columns, missing_features, parts, transformers
+from .parts import has_timed_columns, missing_features, parts, transformers
 from .routing import group_parameters
 from .task import Task
 
@@ -143,23 +143,3 @@ def fit_models(
             folds[name, k] = fold._replace(estimator=whole)
             bar.update()
     return {name: [folds[name, k] for k in range(len(task.splits))] for name in models}
-
-
-def baseline_names(task: Task) -> list[str]:
-    return ["mean"] if task.classes is None else ["chance", "majority"]
-
-
-def fit_baselines(task: Task, seed: int) -> dict[str, list[Answers]]:
-    """Return the answers of models that see nothing but each fold's training labels."""
-    answers: dict[str, list[Answers]] = {name: [] for name in baseline_names(task)}
-    codes = None if task.classes is None else np.arange(len(task.classes))
-    for k, (train, test) in enumerate(task.splits):
-        dummies = {
-            "mean": DummyRegressor(),
-            "chance": DummyClassifier(strategy="stratified", random_state=seed + k),
-            "majority": DummyClassifier(strategy="most_frequent"),
-        }
-        for name, folds in answers.items():
-            model = dummies[name].fit(train[:, None], task.truth[train])
-            folds.append(_answer(model, test[:, None], len(test), codes))
-    return answers

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 
@@ -14,7 +13,7 @@ from ..._dsp.jit import Array
 from ..._frame.base import FrameStep
 from ..._frame.index import has_level, level, rows_by_code
 from ...windowing import Trimmer, Windower
-from .parts import parts
+from .parts import package_of, parts
 
 
 class Beheaded(NamedTuple):
@@ -36,12 +35,10 @@ def _with_steps(pipeline: Pipeline, steps: list[tuple[str, Any]]) -> Pipeline:
     return changed
 
 
-def _package(estimator: Any) -> str:
-    return type(estimator).__module__.partition(".")[0]
-
-
 def _treats_rows_alone(step: Any) -> bool:
     """Return whether `step` is known to, and to learn nothing. A user's subclass might learn."""
+    from sklearn.compose import ColumnTransformer
+
     from ...features import Cached
     from ...features._cache.vetting import _leaves
 
@@ -52,7 +49,7 @@ def _treats_rows_alone(step: Any) -> bool:
         type(leaf) in (Cached, Trimmer)
         or (
             isinstance(leaf, FrameStep)
-            and _package(leaf) == "skaffect"
+            and package_of(leaf) == "skaffect"
             and not (leaf._why_not_cacheable() or hasattr(leaf, "random_state"))
         )
         for leaf in _leaves(step)
@@ -69,7 +66,7 @@ def _key(step: Any) -> tuple[Any, ...]:
 
 def behead(model: Any, X: Any, done: dict[Any, tuple[Any, Any]]) -> Beheaded:
     """Apply the leading steps to `X`. Models that begin alike share the work through `done`."""
-    if not isinstance(model, Pipeline) or _package(model) not in ("sklearn", "imblearn"):
+    if not isinstance(model, Pipeline) or package_of(model) not in ("sklearn", "imblearn"):
         return Beheaded([], X, False, model)
     head: list[tuple[str, Any]] = []
     key: tuple[Any, ...] = ()

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..._dsp.jit import Array
-from .parts import Contents
+from .contents import Contents
 from .task import Task
 
 
@@ -94,8 +94,9 @@ def _scaling(sides: list[_Sides], model: str, folds: list[Contents]) -> Finding:
     if not read:
         return Finding(check, model, "ok", 0, "No scaler pools a new subject's test rows.")
     detail = (
-        f"SubjectScaler reads the unlabelled test rows of {len(read)} subject(s). The scores hold "
-        "only where a new person's rows come together, in a like mix of classes; report them apart."
+        f"A per-subject step reads the unlabelled test rows of {len(read)} subject(s). The scores "
+        "hold only where a new person's rows come together, in a like mix of classes; report them "
+        "apart."
     )
     return Finding(check, model, "warning", len(read), detail)
 
@@ -105,7 +106,7 @@ def _pretraining(sides: list[_Sides], model: str, folds: list[Contents]) -> Find
     new: set[Any] = set()
     known: set[Any] = set()
     for side, fold in zip(sides, folds, strict=True):
-        for seen in fold.encoders:
+        for seen in fold.pretrained:
             if seen - side.trained:  # so it was not trained on this fold alone
                 new |= seen & side.tested - side.trained
                 known |= seen & side.tested
@@ -116,10 +117,25 @@ def _pretraining(sides: list[_Sides], model: str, folds: list[Contents]) -> Find
     if known:
         detail = f"An encoder may have seen the test rows of {_some(known)}. {remedy}"
         return Finding(check, model, "warning", len(known), detail)
-    if not all(seen for fold in folds for seen in fold.encoders):
-        detail = "An encoder does not say whom it was trained on."
+    if not all(seen for fold in folds for seen in fold.pretrained):
+        detail = (
+            "A part that was fitted beforehand does not say on whom. Make sure of that yourself."
+        )
         return Finding(check, model, "not checked", np.nan, detail)
     return Finding(check, model, "ok", 0, "No encoder was pretrained on a test subject.")
+
+
+def _inner_splits(model: str, folds: list[Contents]) -> Finding:
+    check = "inner splits"
+    names = sorted(set().union(*(fold.row_splitters for fold in folds)))
+    if not names:
+        return Finding(check, model, "ok", 0, "No part is known to split its training set by row.")
+    detail = (
+        f"In {', '.join(names)}, one person or recording can be on both sides of an inner split. "
+        "The test rows stay unseen, but what is tuned there favours recognising people. Give it "
+        "cv=SubjectKFold() or WithinSubjectKFold(), or switch off early stopping or probability."
+    )
+    return Finding(check, model, "warning", len(names), detail)
 
 
 def model_leaks(
@@ -128,3 +144,4 @@ def model_leaks(
     yield _baseline_rows(task, sides, model, folds)
     yield _scaling(sides, model, folds)
     yield _pretraining(sides, model, folds)
+    yield _inner_splits(model, folds)

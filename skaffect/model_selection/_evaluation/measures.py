@@ -4,23 +4,28 @@ import warnings
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
+from inspect import signature
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.metrics import get_scorer, get_scorer_names
+from sklearn.metrics import get_scorer, get_scorer_names, log_loss, make_scorer
 from sklearn.utils.metaestimators import available_if
 
-from ... import metrics
 from ..._dsp.jit import Array
 from ..._frame.index import rows_by_code
 from ..._sklearn_compat import BaseScorer
-from ...metrics._classification import _scored_classes
 from .predictions import Rows
 from .sums import TRACE_SCORES, Moments, class_counts, class_scores, moments, weighted_auc
 
 _OF_CLASSES = "balanced_accuracy", "accuracy", "f1", "gmean", "sensitivity", "specificity", "auc"
 _OF_TRACES = "ccc", "pcc", "rmse"
+# What a function wants of a model, by the name of its second parameter.
+_RESPONSES = {
+    "y_score": ("decision_function", "predict_proba"),
+    "y_proba": "predict_proba",
+    "y_prob": "predict_proba",
+}
 
 
 class Metric(NamedTuple):
@@ -42,7 +47,7 @@ def _from_moments(name: str, rows: Rows, weights: Array) -> Any:
 
 
 def _auc(scored: list[int], rows: Rows, weights: Array) -> Any:
-    values = rows.decision if rows.proba is None else rows.proba
+    values = rows.proba if rows.decision is None else rows.decision
     if values is None:
         return np.full(weights.shape[1], np.nan), np.full(len(weights), np.nan)
 
@@ -100,9 +105,11 @@ def _call(function: Any, classes: Array | None, rows: Rows) -> float:
     else:
         truth = classes[rows.truth]
         model = _ClassifierReplay(classes, rows.proba is not None, rows.decision is not None)
-    arguments = (
-        (model, rows, truth) if isinstance(function, BaseScorer) else (truth, model.predict(rows))
-    )
+    arguments: tuple[Any, ...] = truth, model.predict(rows)
+    if isinstance(function, BaseScorer):
+        if not any(hasattr(model, name) for name in np.ravel(function._response_method)):
+            return np.nan
+        arguments = model, rows, truth
     if classes is None or (n_present := np.count_nonzero(np.bincount(rows.truth))) == len(classes):
         return function(*arguments)
     # Where a class is absent, an undefined score raises, or warns and makes up a value.
@@ -112,7 +119,33 @@ def _call(function: Any, classes: Array | None, rows: Rows) -> float:
     return np.nan
 
 
+def _stock_scorer(name: str, classes: Array | None, scored: list[int]) -> Any:
+    """Return scikit-learn's scorer, with the positive class of the other metrics."""
+    scorer = get_scorer(name)  # a copy
+    takes_class = "pos_label" in signature(scorer._score_func).parameters
+    if takes_class and classes is not None and len(classes) == 2:
+        scorer._kwargs.setdefault("pos_label", classes[scored[0]])
+    return scorer
+
+
+def _with_response(function: Any) -> Any:
+    """Return a scorer for a function that needs more than the labels; others as they are."""
+    try:
+        _, second = signature(function).bind(None, None).arguments
+    except TypeError:
+        raise TypeError(
+            f"Expected a function of y_true and y_pred, got one of {signature(function)}. For one "
+            "that needs probabilities, use sklearn.metrics.make_scorer."
+        ) from None
+    except ValueError:  # it takes *args
+        return function
+    method = _RESPONSES.get("y_proba" if function is log_loss else second)
+    return function if method is None else make_scorer(function, response_method=method)
+
+
 def _metric(given: Any, classes: Array | None, scored: list[int]) -> Metric:
+    from ... import metrics
+
     own = list(TRACE_SCORES if classes is None else _OF_CLASSES)
     for name in (*_OF_CLASSES, *_OF_TRACES):
         given = name if given is getattr(metrics, f"{name}_score", name) else given
@@ -128,11 +161,13 @@ def _metric(given: Any, classes: Array | None, scored: list[int]) -> Metric:
                 f"Expected scoring among {own}, another of scikit-learn's names, or a function of "
                 f"y_true and y_pred; got {given!r}."
             )
-        given = get_scorer(given)
+        given = _stock_scorer(given, classes, scored)
     if not callable(given):
         raise TypeError(f"Expected a metric's name, or a function; got {given!r}.")
-    # scikit-learn's convention. Its scorers negate such functions themselves.
-    is_loss = _name(given).endswith(("_error", "_loss")) and not isinstance(given, BaseScorer)
+    is_loss = False  # scorers negate losses themselves
+    if not isinstance(given, BaseScorer):
+        is_loss = _name(given).endswith(("_error", "_loss"))  # scikit-learn's convention
+        given = _with_response(given)
     return Metric(partial(_by_calls, partial(_call, given, classes)), not is_loss)
 
 
@@ -147,6 +182,8 @@ def _name(given: Any) -> str:
 
 def find_metrics(scoring: Any, classes: Array | None, pos_label: Any = None) -> dict[str, Metric]:
     """Return the metrics by name."""
+    from ...metrics._classification import _scored_classes
+
     if scoring is None:
         scoring = _OF_TRACES if classes is None else ("balanced_accuracy", "accuracy", "f1", "auc")
     if not isinstance(scoring, Mapping):

@@ -1,25 +1,20 @@
-"""What the audit needs to know about the inside of a fitted model."""
+"""The parts of a model, and the features that they make."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_list_like
 from sklearn.base import BaseEstimator, is_classifier, is_regressor
 from sklearn.pipeline import Pipeline
 
 from ..._dsp.jit import Array
 from ..._frame.columns import is_timed
-from ...preprocessing import SubjectScaler
 from ...windowing._rows import mean_by_row, row_numbers
 
 
-class Contents(NamedTuple):
-    """Each `SubjectScaler`'s baseline names or None, and the subjects that each encoder saw."""
-
-    references: list[list[Any] | None]
-    encoders: list[set[Any]]
+def package_of(value: Any) -> str:
+    return type(value).__module__.partition(".")[0]
 
 
 def parts(value: Any, seen: set[int] | None = None) -> Iterator[Any]:
@@ -37,17 +32,6 @@ def parts(value: Any, seen: set[int] | None = None) -> Iterator[Any]:
         for part in value.values() if isinstance(value, Mapping) else value:
             if isinstance(part, BaseEstimator | Mapping | list | tuple):
                 yield from parts(part, seen)
-
-
-def contents(model: Any) -> Contents:
-    found = list(parts(model))
-    baselines = [part.baseline for part in found if isinstance(part, SubjectScaler)]
-    # Encoders are known by their attribute, so that torch need not be imported.
-    seen = [vars(part).get("subjects_") for part in found]
-    return Contents(
-        [b if b is None else list(b) if is_list_like(b) else [b] for b in baselines],
-        [names for names in seen if isinstance(names, set)],
-    )
 
 
 def has_timed_columns(X: Any) -> bool:

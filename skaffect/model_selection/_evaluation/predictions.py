@@ -11,13 +11,17 @@ from .task import Task
 
 
 class Rows(NamedTuple):
-    """The scored predictions of one target. Subjects are numbered among those who have any."""
+    """The scored predictions of one target. Subjects are numbered among those who have any.
+
+    `guessed` is for answers drawn at random: how likely each class is to be a row's answer.
+    """
 
     truth: Array
     predicted: Array
     proba: Array | None
     decision: Array | None
     subjects: Array
+    guessed: Array | None = None
 
     def take(self, rows: Array) -> "Rows":
         return Rows._make(None if values is None else values[rows] for values in self)

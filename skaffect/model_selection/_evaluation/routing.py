@@ -1,28 +1,48 @@
 """The way by which ``groups`` reach the splits that an estimator makes for itself."""
 
+from numbers import Real
 from typing import Any
 
 from sklearn import get_config
-from sklearn.feature_selection import RFECV
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
 from ..._sklearn_compat import BaseSearchCV
 from ...windowing import WindowClassifier, Windower, WindowPooling, WindowRegressor
+from .._scorable import ScorableFolds
 from .._search import TPESearchCV
+from .parts import package_of
 
 
 def ignores_groups(cv: Any) -> bool:
     """Return whether `cv` is no splitter, or a stock one that would warn about groups."""
     if not hasattr(cv, "split"):
         return True
-    is_stock = type(cv).__module__.startswith("sklearn.")
-    return is_stock and not get_routing_for_object(cv).consumes("split", ["groups"])
+    return package_of(cv) == "sklearn" and not get_routing_for_object(cv).consumes(
+        "split", ["groups"]
+    )
+
+
+def splits_by_row(part: Any) -> bool:
+    """Return whether a fitted estimator has split its training rows, whoever they came from."""
+    own = vars(part)
+    cv = own["cv"].cv if isinstance(own.get("cv"), ScorableFolds) else own.get("cv", "none")
+    if hasattr(cv, "split") and not isinstance(cv, str):
+        return ignores_groups(cv)
+    if package_of(part) == "skaffect":  # whose own splits are by subject
+        return False
+    stops_early = own.get("do_early_stopping_", own.get("early_stopping")) is True
+    is_boosting = "subsample" in own and own.get("n_iter_no_change") is not None
+    return (
+        isinstance(cv, Real | None) or stops_early or is_boosting or own.get("probability") is True
+    )
 
 
 def group_parameters(model: Any) -> list[str]:
     """Return the parameters of ``model.fit`` that take one group per row."""
+    from sklearn.feature_selection import RFECV
+
     if get_config()["enable_metadata_routing"]:
         return list(get_routing_for_object(model).consumes("fit", ["groups"]))
     if isinstance(model, Pipeline):

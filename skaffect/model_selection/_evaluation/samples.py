@@ -15,7 +15,6 @@ from ..._dsp.gaps import finite
 from ..._dsp.jit import Array
 from ..._frame.columns import is_signal, is_timed
 from ..._frame.index import has_level
-from ..._frame.sequences import recording_groups
 from .._overlap import overlaps_test, row_spans
 from .leaks import Finding
 from .parts import has_timed_columns
@@ -39,13 +38,13 @@ def _in_buffers(X: Any) -> Iterator[Spans]:
             yield starts + 0.25, starts + column.array.lengths - 0.25
 
 
-def _in_time(X: pd.DataFrame, window_length: float | None) -> Spans:
+def _in_time(X: pd.DataFrame, recordings: Array, window_length: float | None) -> Spans:
     """Return the rows' seconds, with the recordings laid end to end."""
     begins, ends = row_spans(X, window_length)
     # row_spans errs on the wide side by a sample, and windows that only touch share nothing.
     slack = max([_SLACK_S, *(1 / dtype.rate for dtype in X.dtypes if is_signal(dtype))])
     slack = np.minimum(slack + _SLACK_S, (ends - begins) / 4)
-    offsets = recording_groups(X) * (ends.max() - begins.min() + 1)
+    offsets = recordings * (ends.max() - begins.min() + 1)
     return offsets + begins + slack, offsets + ends - slack
 
 
@@ -97,7 +96,7 @@ def shared_samples(task: Task, window_length: float | None) -> Finding:
     axes = [_by_code(np.arange(len(task.y))), *_in_buffers(X), *_copies(X)]
     is_placed = has_level(X, "start") and not pd.isna(task.index_level("start")).any()
     if is_timed := is_placed and (has_timed_columns(X) or window_length is not None):
-        axes.append(_in_time(X, window_length))
+        axes.append(_in_time(X, task.recording_codes(), window_length))
     if n_rows := _sharing_rows(task, axes).sum():
         detail = (
             f"{n_rows} scored rows overlap a training row or are copies of one. Split by subject "
@@ -105,7 +104,7 @@ def shared_samples(task: Task, window_length: float | None) -> Finding:
         )
         return Finding(check, None, "leak", n_rows, detail)
     if not (is_timed or has_timed_columns(X)):
-        sources = recording_groups(X) if has_level(X, "recording") else task.subject_codes
+        sources = task.recording_codes() if has_level(X, "recording") else task.subject_codes
         if _sharing_rows(task, [_by_code(sources)]).any():
             detail = (
                 "No row is a copy of a training row, but whether windows overlap is known only "

@@ -6,12 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn import config_context
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from ..._dsp.jit import Array
 from ..._frame.columns import is_signal, is_timed, kind_of
 from ..._frame.index import has_level
-from ..._frame.sequences import recording_groups
 from ...windowing._grid import row_durations, row_starts, timed_columns
 from .fitting import Answers
 from .leaks import Finding
@@ -31,9 +29,9 @@ def elapsed_time(task: Task, window_length: float | None) -> Array | None:
     X = task.X
     if not (has_level(X, "start") or has_level(X, "recording")):
         return None
-    starts, recordings = np.nan_to_num(row_starts(X)), recording_groups(X)
+    starts, recordings = np.nan_to_num(row_starts(X)), task.recording_codes()
     lengths = row_durations(timed_columns(X))[0] if has_timed_columns(X) else window_length or 1.0
-    rows = pd.DataFrame({"subject": task.subject_codes, "end": starts + lengths})
+    rows = pd.DataFrame({"subject": task.person_codes(), "end": starts + lengths})
     each = rows.groupby(recordings, sort=False).agg({"subject": "first", "end": "max"})
     offsets = each.groupby("subject")["end"].cumsum() - each["end"]
     return (offsets.loc[recordings].to_numpy() + starts)[:, None]
@@ -95,6 +93,8 @@ class Shortcuts:
         ]
 
     def _answers(self, table: Array, train: Array, test: Array) -> Answers:
+        from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
         truth = self._task.truth
         if len(train) > _MOST_ROWS:
             train = np.random.default_rng(0).choice(train, _MOST_ROWS, replace=False)
@@ -119,11 +119,13 @@ class Shortcuts:
         """Return how well `table` predicts the label. `what` names it, or says why it is None."""
         if table is None:
             return Finding(check, model, "not checked", np.nan, what)
-        table = table[:, pd.DataFrame(table).nunique(dropna=False).to_numpy() > 1]
+        # Trees round to float32, in which clock times are alike; their ranks are not.
+        ranks = pd.DataFrame(table).rank(method="dense")
+        table = ranks.loc[:, ranks.nunique(dropna=False) > 1].to_numpy(np.float32)
         if not table.size:
             return Finding(check, model, "ok", np.nan, f"All rows are alike in {what}.")
         if (key := table.tobytes()) not in self._known:  # models often share their features
-            self._known[key] = self._score(table.astype(np.float32))
+            self._known[key] = self._score(table)
         score, low, floor = self._known[key]
         if np.isnan(score):
             return Finding(check, model, "not checked", np.nan, "All scored rows have one label.")

@@ -21,10 +21,19 @@ def ratio(above: Array, below: Array) -> Array:
 
 
 def class_counts(rows: Rows, n_classes: int) -> Array:
-    """Return each subject's hits, true rows and predicted rows of each class."""
+    """Return each subject's hits, true rows and predicted rows of each class.
+
+    For guesses, these are the expected numbers.
+    """
     first, size = rows.subjects * n_classes, (rows.subjects.max() + 1) * n_classes
     true, predicted = first + rows.truth, first + rows.predicted
-    counts = [np.bincount(x, minlength=size) for x in (true[true == predicted], true, predicted)]
+    hits, weights = true == predicted, None
+    if rows.guessed is not None:
+        hits, weights = rows.guessed[np.arange(len(true)), rows.truth], rows.guessed.ravel()
+        predicted = np.add.outer(first, np.arange(n_classes)).ravel()
+    counts = [
+        np.bincount(x, w, size) for x, w in ((true, hits), (true, None), (predicted, weights))
+    ]
     return np.stack([x.reshape(-1, n_classes) for x in counts], axis=1).astype(float)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 from sklearn.base import is_classifier, is_regressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array, indexable
@@ -16,6 +17,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from ..._dsp.jit import Array
 from ..._frame.columns import frame_dtypes, is_signal
 from ..._frame.index import has_level, level, subjects
+from ..._frame.sequences import recording_groups
 from ...windowing._rows import count_rows
 from .._datasets import LeaveOneDatasetOut
 from .._folds import Split, group_codes
@@ -48,6 +50,15 @@ class Task:
         """Return the index's subjects, whom steps go by whatever the groups; else the groups."""
         names = self.index_level("subject")
         return self.groups if pd.isna(names).any() else names
+
+    def person_codes(self) -> Array:
+        people = self.people()
+        return self.subject_codes if people is None else pd.factorize(people)[0]
+
+    def recording_codes(self) -> Array:
+        """Return a number for each recording, also where only `groups` tell whose it is."""
+        within = recording_groups(self.X)
+        return pd.factorize(self.person_codes() * (within.max() + 1) + within)[0]
 
     def scored_splits(self) -> list[Split]:
         return [(train, test[self.scored[test]]) for train, test in self.splits]
@@ -107,6 +118,17 @@ def _labels(y: Any, n_rows: int, classifies: bool) -> tuple[Array, Array, Array 
     return y, codes, classes
 
 
+def _check_order(X: Any, name: str, values: Any) -> None:
+    """Raise if `values` name the rows of `X` in another order, since rows are paired by place."""
+    if has_level(X, "subject") and has_level(values, "subject") and X.index.is_unique:
+        own = values.index
+        if own.names == X.index.names and not own.equals(X.index) and set(own) == set(X.index):
+            raise ValueError(
+                f"Expected {name} in the order of X, but its index has the same rows in another. "
+                f"Pass {name}.loc[X.index]."
+            )
+
+
 def _positions(rows: Any, n_rows: int) -> Array:
     rows = np.asarray(rows)
     rows = np.flatnonzero(rows) if rows.dtype == bool and rows.shape == (n_rows,) else rows
@@ -140,6 +162,9 @@ def _splits(cv: Any, X: Any, y: Array, groups: Array | None) -> tuple[list[Split
             )
         cv = LeaveOneSubjectOut() if cv is None else SubjectKFold(int(cv))
     pairs = cv.split(X, y, None if ignores_groups(cv) else groups) if hasattr(cv, "split") else cv
+    pairs = list(pairs)
+    if not all(is_list_like(pair) and len(pair) == 2 for pair in pairs):
+        raise ValueError("Expected cv to yield pairs of training and test rows: [(train, test)].")
     splits = [(_positions(train, len(y)), _positions(test, len(y))) for train, test in pairs]
     if not splits:
         raise ValueError("Expected cv to yield splits, got none. A generator runs only once.")
@@ -152,11 +177,14 @@ def make_task(X: Any, y: Any, cv: Any, groups: Any, scored: Any, classifies: boo
     n_rows = count_rows(X)
     if isinstance(X, pd.DataFrame):
         frame_dtypes(X)  # which tells how to mend a column of two rates
+    for name, values in {"y": y, "groups": groups, "scored": scored}.items():
+        _check_order(X, name, values)
     labels, truth, classes = _labels(y, n_rows, classifies)
     targets = list(y.columns if hasattr(y, "columns") else range(truth.size // n_rows))
 
     if groups is not None:
-        groups = np.asarray(groups)
+        if (groups := np.asarray(groups)).ndim != 1:
+            raise ValueError(f"Expected one group per row, {n_rows}; got the shape {groups.shape}.")
     elif has_level(X, "subject") and not pd.isna(level(X, "subject")).all():
         groups = subjects(X)
     if groups is None:
