@@ -25,6 +25,8 @@ from skaffect.model_selection import (
     WithinSubjectKFold,
     evaluate,
 )
+from skaffect.model_selection._evaluation.contents import contents
+from skaffect.model_selection._seeds import with_seeds
 from skaffect.preprocessing import SubjectScaler, Winsorizer
 from skaffect.windowing import WindowClassifier, Windower, make_windows
 
@@ -231,6 +233,16 @@ def test_pretrained_encoders():
         (TransferClassifier(unfitted, **small), on_first, "ok"),
     ]:
         assert audit(X, y, model, cv=cv)["status"]["pretraining"] == status
+
+
+def test_a_fitted_backbone_does_not_pass_for_unseen():
+    from skaffect.vision import CNNRegressor, DeepFeatures
+
+    network = CNNRegressor()
+    assert contents(DeepFeatures(network)).pretrained == []
+    network.net_ = object()  # as after fit
+    assert contents(with_seeds(DeepFeatures(network), 0)).pretrained == [set()]
+    assert network.random_state is None
 
 
 def test_elapsed_time():

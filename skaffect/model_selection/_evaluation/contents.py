@@ -30,6 +30,8 @@ def contents(model: Any) -> Contents:
     baselines = [part.baseline for part in found if isinstance(part, SubjectScaler)]
     baselines += [None for p in found if isinstance(p, Winsorizer) and p.scope == "subject"]
     frozen = [part for part in found if isinstance(part, FrozenEstimator)]
+    backbones = (vars(part).get("backbone") for part in found)
+    frozen += [network for network in backbones if hasattr(network, "net_")]  # of DeepFeatures
     not_refitted = set(map(id, parts(frozen)))
     return Contents(
         [b if b is None else list(b) if is_list_like(b) else [b] for b in baselines],
