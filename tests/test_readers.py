@@ -246,6 +246,15 @@ def test_intervals_as_people_save_them(text, tmp_path):
     np.testing.assert_allclose(cell(io.read(tmp_path / "ann_rr.txt"), "rr"), [0, 0.8, 1.61, 2.4])
 
 
+@pytest.mark.parametrize("cells", [("1,117", "1,135"), ("1.117", "935"), ("1\xa0117", "935")])
+def test_intervals_with_separators_of_thousands_are_refused(cells, tmp_path):
+    lines = (f"2022-04-25T11:39:4{k}.224;{cell}\n" for k, cell in enumerate(cells))
+    text = "Phone timestamp;PP-interval [ms]\n" + "".join(lines)
+    (tmp_path / "a.txt").write_text(text, "utf-8")
+    with pytest.raises(ValueError, match=r"a\.txt.*(thousands|line 2)"):
+        io.read(tmp_path / "a.txt")
+
+
 def test_bids_with_inherited_settings_and_events(devices, tmp_path):
     shutil.copytree(devices / "bids-physio", tmp_path / "study")
     (path,) = (tmp_path / "study").rglob("*.tsv.gz")

@@ -313,13 +313,24 @@ def test_regular_dropouts_stay_gaps(name, tmp_path):
         (f"EDA\n{rows(range(20))}error\n{rows(range(60))}", "line 22.*'error'"),
         (f"ecg,temp\n{rows(range(9), ['30.1 C'] * 9)}", "line 2.*'30.1 C'"),
         ("a,b,c\n1,2,3\n2,3\n1,2,3\n", "line 3.*fewer"),
-        ("a;ecg\n1;990\n2;1,001\n", "thousands"),
+        ("a;ecg\n1;990\n2;1,001\n", "line 3.*thousands"),
+        ("a,ecg\n1,-1.001\n2,-990\n3,0\n", "line 2.*thousands"),
+        ("a,ecg\n" + "1,990\n" * 99 + '2,"1,001"\n', "line 101.*thousands"),
         ("time,ecg\n10:00,1\n10:01,2\n10:02,3\n", "hours or minutes"),
     ],
 )
 def test_text_and_short_rows_are_not_passed_over(text, message, tmp_path):
     with pytest.raises(ValueError, match=message):
         read(tmp_path, text, rate=4)
+
+
+@pytest.mark.parametrize("mark", ".,")
+@pytest.mark.parametrize(
+    "cells", [["101.234", "102"], ["1.234", "-999"], ["1.5", "200"], ["1.234", "990.000"]]
+)
+def test_three_decimals_are_not_taken_for_thousands(cells, mark, tmp_path):
+    X = read(tmp_path, f"ecg\n{rows(cells)}".replace(".", mark), rate=4)
+    assert X["ecg"].iloc[0][:].tolist() == list(map(float, cells))
 
 
 def test_units_in_names_lower_rates_labels_and_subjects(tmp_path):

@@ -16,6 +16,7 @@ from .._extras import import_extra
 from ._plain_numbers import parse_plain_numbers
 from ._recording import UNIT, blaming, by_name, check_size, is_marker_name
 from ._text import BEGINNING, DELIMITERS, MOST_TITLE_LINES, Line, TextFile, split
+from ._thousands import first_grouped
 
 MOST_TEXT_BYTES = 2**32
 _VALUE = re.compile(r"[-+\N{MINUS SIGN}]?[.,]?\d[\d.,:/ eETZ+-]*(?: ?[AP]M)?")
@@ -142,20 +143,17 @@ def find_layout(file: TextFile, names: Any = None) -> Layout:
     return layout
 
 
-def _refuse_thousands(file: TextFile, layout: Layout, head: list[list[str]]) -> None:
-    """Raise for a column like 990 and 1,001, whose commas may be no decimal marks."""
-    for column in zip(*head, strict=False):
-        shapes = set(map(re.sub, repeat(r"^-?[1-9]\d{0,2},\d{3}$"), repeat("thousands"), column))
-        if (
-            "thousands" in shapes
-            and len(shapes) > 1
-            and all(re.fullmatch(r"thousands|-?\d{3}", c) for c in shapes)
-        ):
-            raise file.error(
-                layout.last.number + 1,
-                "a comma could mark thousands or decimals. Save the file without separators of "
-                "thousands.",
-            )
+def _refuse_thousands(file: TextFile, layout: Layout, column: pd.Series, k: int) -> None:
+    def text_at(row: int) -> str:
+        line = file.data.splitlines()[column.index[row] - 1]
+        return split(line.decode(errors="replace").lstrip("\ufeff"), layout.delimiter)[k]
+
+    if column.dtype.kind == "f" and (row := first_grouped(column.to_numpy(), text_at)) is not None:
+        raise file.error(
+            column.index[row],
+            f"the mark in {text_at(row)!r} could separate thousands or decimals. Save the file "
+            "without separators of thousands.",
+        )
 
 
 def _parsed(file: TextFile, layout: Layout) -> pd.DataFrame:
@@ -169,7 +167,6 @@ def _parsed(file: TextFile, layout: Layout) -> pd.DataFrame:
         return pd.DataFrame(columns.T, copy=False)
     head = [split(line.text, delimiter) for line in islice(file.lines(layout.last), 20)]
     has_commas = any(re.fullmatch(r"[-+]?\d*,\d+(e.*)?", c, re.I) for cells in head for c in cells)
-    _refuse_thousands(file, layout, head)
     if has_commas:
         file.number("0,0", layout.last.number + 1)  # so that a point is then refused
     body = io.BytesIO(file.data)
@@ -232,6 +229,7 @@ def read_rows(file: TextFile, layout: Layout) -> pd.DataFrame:
     for k, dtype in table.dtypes.items():
         if dtype.kind != "f" and dtype.kind != "i":
             table[k] = _as_numbers(file, table[k], layout.names[k] if k < width else "")
+        _refuse_thousands(file, layout, table[k], k)
     _check_widths(file, layout, table)
     empty = {}
     if table[0].hasnans and len(void := table.index[table.isna().all(axis=1)]):

@@ -34,9 +34,14 @@ def _in_seconds(intervals: pd.Series, unit: str | None = None) -> Array:
             "later beats."
         )
     usual = intervals.median()
-    if unit is None and not (0.2 < usual < 3 or 200 < usual < 3000):
-        raise ValueError(f"expected intervals in s or ms, but their median is {usual:g}.")
-    return intervals.to_numpy(float) / (1000 if unit == "ms" or (unit is None and usual > 3) else 1)
+    seconds = intervals.to_numpy(float) / (1000 if unit == "ms" or usual > 3 else 1)
+    # A device's own file may be all artefacts, but not a thousand times too short.
+    if not (usual > 3 if unit else 0.2 < np.median(seconds) < 3):
+        raise ValueError(
+            f"expected intervals in {unit or 's or ms'}, without separators of thousands; their "
+            f"median is {usual:g}."
+        )
+    return seconds
 
 
 def rr_content(path: Path) -> Content:
@@ -130,7 +135,7 @@ def polar_content(path: Path) -> Content:
             header = next(filter(INTERVALS.search, table), None)
             has_own_clock = any(name.lower().startswith("sensor") for name in table)
             first, seconds = seconds_of(table.iloc[: 1 if has_own_clock else None, 0])
-            lead = table[header].iloc[0] / 1000 if header else 0  # a stamp ends its interval
+            lead = _in_seconds(table[header], "ms")[0] if header else 0  # a stamp ends its interval
             streams.append((own, table, header, first - lead, seconds + lead))
     start = min((first for *_, first, _ in streams), default=0)
     cells: list[tuple[str, Any]] = []
