@@ -9,19 +9,14 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 from sklearn.base import ClassifierMixin, RegressorMixin, clone, is_classifier
 from sklearn.model_selection import check_cv
-from sklearn.pipeline import Pipeline
 from sklearn.utils import Bunch, Tags, _safe_indexing, check_array, column_or_1d, get_tags
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import (
-    check_consistent_length,
-    check_is_fitted,
-    has_fit_parameter,
-    validate_data,
-)
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from .._dsp.jit import Array
 from .._frame.columns import frame_dtypes, select_columns
-from .._sklearn_compat import BaseComposition, BaseSearchCV, StrOptions
+from .._sklearn_compat import BaseComposition, StrOptions
+from ..model_selection._evaluation.routing import group_parameters
 from ..model_selection._folds import default_folds
 from ..windowing._rows import row_numbers
 
@@ -61,18 +56,6 @@ def _best_weights(answers: Array, truth: Array) -> Array:
         return np.mean(misses**2) / (truth.var() or 1)
 
     return softmax(minimize(error, np.zeros(len(answers)), bounds=[(-8, 8)] * len(answers)).x)
-
-
-def _groups_for(member: Any, groups: Array) -> dict[str, Array]:
-    """Return `groups` under the names of the parts of `member` that make splits of their own."""
-    if isinstance(member, Pipeline):
-        steps = [(name, _groups_for(step, groups)) for name, step in member.steps]
-        return {f"{name}__{key}": groups for name, keys in steps for key in keys}
-    return (
-        {"groups": groups}
-        if isinstance(member, BaseSearchCV) or has_fit_parameter(member, "groups")
-        else {}
-    )
 
 
 class _Fusion(BaseComposition):
@@ -138,7 +121,8 @@ class _Fusion(BaseComposition):
         for name in self._columns:
             member, (own, rows) = clone(dict(self.estimators)[name]), self._own(X, name)
             if len(rows):
-                given = {} if groups is None else _groups_for(member, groups[rows])
+                keys = [] if groups is None else group_parameters(member)
+                given = {key: groups[rows] for key in keys}
                 fitted[name] = member.fit(own, y[rows], **given)
         return fitted
 
