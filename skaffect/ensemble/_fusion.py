@@ -121,8 +121,8 @@ class _Fusion(BaseComposition):
         for name in self._columns:
             member, (own, rows) = clone(dict(self.estimators)[name]), self._own(X, name)
             if len(rows):
-                keys = [] if groups is None else group_parameters(member)
-                given = {key: groups[rows] for key in keys}
+                keys = group_parameters(member)
+                given = {} if groups is None else dict.fromkeys(keys, groups[rows])
                 fitted[name] = member.fit(own, y[rows], **given)
         return fitted
 

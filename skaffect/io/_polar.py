@@ -27,14 +27,15 @@ def _beats(intervals: Array, first: float = 0, is_measured: Any = True) -> Beats
 
 
 def _in_seconds(intervals: pd.Series, unit: str | None = None) -> Array:
-    if intervals.dtype.kind not in "fi" or not (intervals > 0).all():
-        at = (~(pd.to_numeric(intervals, errors="coerce") > 0)).idxmax()
+    numbers = pd.to_numeric(intervals, errors="coerce").to_numpy(float)
+    if not (is_interval := (numbers > 0) & (numbers < np.inf)).all():
+        at = intervals.index[is_interval.argmin()]
         raise ValueError(
             f"expected intervals above 0, got {intervals[at]} at line {at}. A lost one moves all "
             "later beats."
         )
-    usual = intervals.median()
-    seconds = intervals.to_numpy(float) / (1000 if unit == "ms" or usual > 3 else 1)
+    usual = np.median(numbers)
+    seconds = numbers / (1000 if unit == "ms" or usual > 3 else 1)
     # A device's own file may be all artefacts, but not a thousand times too short.
     if not (usual > 3 if unit else 0.2 < np.median(seconds) < 3):
         raise ValueError(
