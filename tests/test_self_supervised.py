@@ -243,6 +243,20 @@ def test_a_file_of_format_1_keeps_opening():
     np.testing.assert_allclose(loaded.transform(ramp), expected, atol=1e-5)
 
 
+def test_a_checkpoint_of_format_1_keeps_resuming(tmp_path):
+    stored = Path(__file__).with_name("stored") / "checkpoint-1.safetensors"
+    tensors, state = files.read(stored, "checkpoint")
+    model = small_encoder(**FIXED, checkpoint=tmp_path, device="cpu", random_state=0).fit(X)
+    (own,) = tmp_path.iterdir()
+    # The first loss is marked, so that a run which began again cannot pass.
+    assert state["history"][0]["train_loss"] == 123
+    own.write_bytes(stored.read_bytes())
+    for name, weights in model.fit(X).module_.state_dict().items():
+        assert torch.equal(weights, tensors[f"weights/{name}"])
+    losses = model.set_params(max_epochs=2).fit(X).history[:, "train_loss"]
+    assert (len(losses), losses[0]) == (2, 123)
+
+
 def test_other_files_are_refused(encoder, tmp_path):
     path = tmp_path / "file"
     encoder.save(path)
