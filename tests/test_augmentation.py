@@ -263,3 +263,19 @@ def test_own_functions_transformers_and_chains():
 def test_wrong_augmenters(sampler, message):
     with pytest.raises((ValueError, TypeError), match=message):
         sampler.fit_resample(FRAME, LABELS)
+
+
+def test_channels_that_are_not_chosen_come_back_as_copies():
+    x = np.random.default_rng(0).normal(size=(3, 2, 64))
+    np.testing.assert_array_equal(Negate(columns="x1", rate=64).fit_transform(x), x * [[1], [-1]])
+    reordered = Negate(rate=64).fit(from_array(x, 64, ["x1", "x0"]))
+    np.testing.assert_array_equal(reordered.transform(x), -x[:, ::-1])
+    rows = x[:, 0].copy()
+    assert not np.shares_memory(rows, Negate(columns=lambda _: False, rate=64).fit_transform(rows))
+
+
+def test_a_frames_attributes_stay():
+    X = from_array(np.ones((3, 2, 64)), 64, ["ppg", "eda"]).rename_axis(columns="channel")
+    X.attrs["study"] = "mine"
+    result = Negate(columns="ppg").fit_transform(X)
+    assert (result.attrs, result.columns.name) == ({"study": "mine"}, "channel")

@@ -248,7 +248,6 @@ def test_everything_public_has_a_docstring():
 
 
 def test_import_is_light():
-    code = (
-        "import sys, skaffect.recipes; sys.exit(bool({'torch', 'matplotlib'} & set(sys.modules)))"
-    )
+    heavy = {"torch", "matplotlib", "optuna", "imblearn"}
+    code = f"import sys, skaffect.recipes; sys.exit(bool({heavy} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from pytest import approx
+from scipy.stats import entropy
 
 from skaffect import signal_frame
 from skaffect.datasets import make_affect_study
@@ -33,6 +34,11 @@ def bump(t, centre, width):
     return np.exp(-0.5 * ((t - centre) / width) ** 2)
 
 
+def gain(hertz, sigma):
+    """Of a Gaussian filter."""
+    return np.exp(-2 * (np.pi * hertz * sigma) ** 2)
+
+
 @pytest.mark.parametrize("rate", [128, 250, 700])
 @pytest.mark.parametrize("gain", [1, -300])
 def test_an_ecg_with_known_waves_and_breathing(rate, gain):
@@ -44,11 +50,58 @@ def test_an_ecg_with_known_waves_and_breathing(rate, gain):
         beat += 0.8 * (1 + 0.03 * breath)
     found = dynamics("ecg", gain * x, rate)
     assert found["breath_rate"] == approx(15, abs=0.3)
-    assert found["breath_depth"] == approx(10 / np.sqrt(2), rel=0.3)
+    assert found["breath_depth"] == approx(0.75 * 10 / np.sqrt(2), rel=0.05)
+    assert found["breath_coupling"] > 0.95
     assert found["breath_gain"] == approx(0.3, rel=0.15)
     assert found["rt_interval"] == approx(260, abs=5)
     assert found["rt_fraction"] == approx(0.26 / 0.8, abs=0.01)
     assert_allclose(found[["t_wave", "p_wave", "st_level"]], [0.3, 0.12, 0], atol=0.015)
+
+
+def beating(bpm, rt, height=lambda beat: 1, t_wave=lambda beat: 0.1):
+    t, beats = clock(250), np.arange(0.5, 60, 60 / bpm)
+    waves = (
+        height(at) * bump(t, at, 0.016)
+        + t_wave(at) * bump(t, at + rt, 0.03)
+        + 0.12 * bump(t, at - 0.16, 0.02)
+        for at in beats
+    )
+    return sum(waves), beats
+
+
+@pytest.mark.parametrize("bpm", [60, 110, 130])
+def test_the_next_p_wave_is_not_the_t_wave(bpm):
+    assert dynamics("ecg", beating(bpm, 0.2)[0], 250)["rt_interval"] == approx(200, abs=3)
+
+
+def test_a_flank_is_no_t_peak():
+    found = dynamics("ecg", beating(42, 0.43)[0], 250)
+    assert found[["t_wave", "rt_interval", "p_wave"]].isna().tolist() == [True, True, False]
+
+
+def test_two_rates_of_breathing_and_alternating_t_waves():
+    def height(at):
+        return 1 + 0.1 * np.sin(2 * np.pi * 0.2 * at) + 0.07 * np.sin(2 * np.pi * 0.3 * at)
+
+    x, _ = beating(120, 0.2, height, lambda at: 0.3 + 0.05 * np.cos(2 * np.pi * at))
+    found = dynamics("ecg", x, 250)
+    hertz = np.array([0.2, 0.3])
+    # The band-pass, and straight lines between beats that are 0.5 s apart.
+    kept = (gain(hertz, 0.25) - gain(hertz, 1.5)) * np.sinc(0.5 * hertz) ** 2
+    powers = (kept * [0.1, 0.07]) ** 2
+    assert found["breath_rate"] == approx(np.average(60 * hertz, weights=powers**3), abs=0.3)
+    assert found["breath_rate_mean"] == approx(np.average(60 * hertz, weights=powers), abs=0.3)
+    assert found["t_wave_spread"] == approx(0.1, abs=0.01)
+
+
+@pytest.mark.parametrize("lost", [0, np.nan])
+def test_beats_without_samples_do_not_count(lost):
+    x, beats = beating(75, 0.2, lambda at: 1 + 0.1 * np.sin(2 * np.pi * 0.25 * at))
+    rows = [np.where(clock(250) < kept, x, lost) for kept in (60, 42, 18, 0)]
+    X = signal_frame({"ecg": rows}, 250, beats={"ecg_beats": [beats] * 4})
+    found = PhysioFeatures(["breath_depth", "rt_interval"], dynamics=True).fit_transform(X)
+    assert_allclose(found.iloc[1], found.iloc[0], rtol=0.03)
+    assert found[2:].isna().all(axis=None)
 
 
 def test_muscle_noise_is_that_which_was_added():
@@ -68,6 +121,29 @@ def test_a_modulated_sine_wave(rate):
     assert found["envelope_spread"] == approx(0.2 / np.sqrt(2), rel=0.1)
     assert found["wave_kurtosis"] == approx(-1.5, abs=0.1)
     assert found["envelope_burst_fraction"] == 0
+
+
+def test_a_pulse_that_grows_by_two_percent_a_second():
+    t = clock(64, 120)
+    found = dynamics("ppg", np.exp(0.02 * t) * np.sin(3 * np.pi * t), 64)
+    expected = {"slope": 2, "step_median": 0.04, "step_mean": 0.04, "dip": 0.96, "surge": 0.96}
+    assert_allclose(found[[f"envelope_{name}" for name in expected]], [*expected.values()], 0.03)
+    # A Hann window puts a sine on three bins, with powers as 1 to 4 to 1.
+    assert found["wave_entropy"] == approx(entropy([1, 4, 1], base=2), abs=0.02)
+
+
+def test_a_pulse_that_is_stronger_for_a_fifth_of_the_time():
+    t = clock(64, 300)
+    found = dynamics("ppg", (1 + (t > 240)) * np.sin(3 * np.pi * t), 64)
+    assert found["envelope_skewness"] == approx((1 - 2 * 0.2) / np.sqrt(0.2 * 0.8), abs=0.03)
+    assert_allclose(found[["envelope_dip", "envelope_surge"]], [0, np.log(2)], atol=0.01)
+
+
+def test_a_stall_of_the_pulse_is_a_gap():
+    t = clock(64)
+    stalled, lost = (np.where(t < 20, value, np.sin(3 * np.pi * t)) for value in (5, np.nan))
+    pd.testing.assert_series_equal(dynamics("ppg", stalled, 64), dynamics("ppg", lost, 64))
+    assert dynamics("ppg", 1.0 * (t == 30), 64).isna().all()
 
 
 def test_a_burst_of_movement_leaves_the_medians():
@@ -96,6 +172,25 @@ def test_a_conductance_that_grows_by_one_percent_a_second(rate, level):
     assert_allclose(found.filter(regex="change_p(25|50|75)"), 1, rtol=1e-3)
     assert (found.filter(like="change_up") == 1).all()
     assert (found.filter(like="scr_rate") == 0).all()
+
+
+def test_ripples_and_skewness_of_two_harmonics():
+    phase = 2 * np.pi * 0.051 * clock(4, 2000)
+    sine = dynamics("eda", 3 * np.exp(0.01 * np.sin(phase)) - 0.02, 4)
+    skewed = dynamics("eda", 3 * np.exp(0.01 * (np.sin(phase) + np.sin(2 * phase))) - 0.02, 4)
+    for name, finer, sigma in ("fast", 0, 0.25), ("mid", 0.25, 1), ("slow", 1, 3):
+        share = (gain(0.051, finer) - gain(0.051, sigma)) / np.sqrt(2)  # the median of |sin|
+        assert_allclose(sine.filter(like=f"{name}_ripple"), [0.03 * share, share], rtol=0.04)
+        a, b = gain(0.051, sigma), 2 * gain(0.102, sigma)  # of the slope's two cosines
+        expected = 0.75 * a * a * b / ((a * a + b * b) / 2) ** 1.5
+        assert skewed[f"{name}_change_skewness"] == approx(expected, abs=0.02)
+
+
+def test_times_that_the_rate_cannot_resolve():
+    found = dynamics("eda", np.random.default_rng(0).normal(2, 0.01, 60), 1)
+    assert list(found.index[found.isna()]) == [
+        *("fast_ripple", "fast_ripple_share", "change_memory_250ms", "change_memory_500ms")
+    ]
 
 
 def test_responses_are_counted_by_size():

@@ -51,7 +51,13 @@ def test_eegmat(serve, real_data, tmp_path):
     for name in "subject-info.csv", "Subject03_1.edf", "Subject03_2.edf":
         content = shutil.copyfile(folder / name, mirror / name).read_bytes()
         lines.append(f"{hashlib.sha256(content).hexdigest()} {name}")
-    (mirror / "SHA256SUMS.txt").write_text("\n".join(lines))
+    lines[1:1] = [f"{'0' * 64} Subject{n:02}_{k}.edf" for n in range(36) for k in (1, 2) if n != 3]
+    wrong_checksum = f"{'0' * 64} Subject03_2.edf"
+    for damaged in lines[:-1], [*lines[:-1], lines[-1][:70]], [*lines[:-1], wrong_checksum]:
+        (mirror / "SHA256SUMS.txt").write_text("\n".join(damaged))
+        with pytest.raises(ValueError, match="publisher's file"):
+            fetch()
+    (mirror / "SHA256SUMS.txt").write_text("\n".join(lines) + "\n\n")
     assert fetch().data.equals(datasets.load_eegmat(folder, subjects="Subject03").data)
 
     for place in mirror, tmp_path / "eegmat":

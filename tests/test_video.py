@@ -161,6 +161,17 @@ def test_cells_can_be_read_in_a_forked_worker(tmp_path):
         gc.enable()
 
 
+def test_a_file_that_was_away_is_read_again(tmp_path):
+    path = write_video(tmp_path / "a.mp4", numbered())
+    cells = list(read_video(path)["image"])
+    assert number_of(cells[5]) == 5
+    away = path.rename(tmp_path / "away")
+    with pytest.raises((OSError, ValueError), match=r"a\.mp4"):
+        number_of(cells[0])
+    away.rename(path)
+    assert number_of(cells[6]) == 6
+
+
 def test_other_files(tmp_path):
     (tmp_path / "notes.txt").write_text("Not a video.\n" * 500)
     (tmp_path / "notes.mp4").write_text("Not a video.\n" * 500)

@@ -145,7 +145,9 @@ class FrameStep(TransformerMixin, BaseEstimator):
         check_is_fitted(self, "columns_")
         frame, dtypes, ndim = self._as_frame(X, reset=False)
         check_same_columns(self.dtypes_, dtypes, self.columns_, type(self).__name__)
-        return frame if list(dtypes) == list(self.dtypes_) else frame[list(self.dtypes_)], ndim
+        if list(dtypes) != (names := list(self.dtypes_)):
+            frame = {n: frame[n] for n in names} if isinstance(frame, dict) else frame[names]
+        return frame, ndim
 
     def _as_frame(self, X: Any, reset: bool) -> tuple[pd.DataFrame, dict[Any, Any], int | None]:
         """Return `X` as a frame, its dtypes, and its number of axes if it was a plain array."""
@@ -195,7 +197,8 @@ def with_columns(frame: pd.DataFrame, columns: dict[Any, Any]) -> pd.DataFrame:
     if isinstance(frame, dict):
         return frame | columns
     names = frame.columns.tolist()
-    if all(name in columns or is_timed(array_of(frame, name).dtype) for name in names):
+    is_plain = not frame.attrs and frame.columns.names == [None]
+    if is_plain and all(name in columns or is_timed(array_of(frame, name).dtype) for name in names):
         # Quicker than inserting. A copy of cells shares their samples.
         kept = {name: None if name in columns else array_of(frame, name).copy() for name in names}
         return pd.DataFrame(kept | columns, frame.index, copy=False)
@@ -258,8 +261,14 @@ class SignalStep(FrameStep):
         return result
 
     def _to_array(self, result: pd.DataFrame, ndim: int) -> Array:
-        columns = [array_of(result, name) for name in result]
-        channels = [column.buffer.reshape(len(column), -1) for column in columns]
+        columns = {name: array_of(result, name) for name in result}
+        channels = [
+            # An unchanged column's buffer is the whole input.
+            column.buffer.reshape(len(column), -1)
+            if name in self.columns_
+            else np.stack(column.samples())
+            for name, column in columns.items()
+        ]
         if ndim == 3:
             return np.stack(channels, axis=1)
         # The column was made for this call alone, so its buffer can be handed over.

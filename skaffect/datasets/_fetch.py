@@ -45,10 +45,10 @@ def _list_with_checksum(sha256: str, urls: Sequence[str], folder: Path) -> Path:
     return _download(urls, _SUMS, sha256, folder)
 
 
-def _list_with_entry(sha256: str, urls: Sequence[str], folder: Path) -> Path:
-    """Fetch a list whose own checksum is unknown, and know it by that of one file in it."""
+def _list_with_entries(entries: Sequence[str], urls: Sequence[str], folder: Path) -> Path:
+    """Fetch a list whose own checksum is unknown, and know it by the checksums and names in it."""
     path = _download(urls, _SUMS, None, folder)
-    if sha256.encode() not in path.read_bytes():
+    if not set(entries) <= set(path.read_text("utf-8", "replace").split()):
         path.unlink()  # or a proxy's sign-in page would stay in the cache
         raise ValueError(f"Expected the publisher's file at {urls[0]}/{_SUMS}, got another.")
     return path
@@ -80,7 +80,14 @@ _WEARABLE_STRESS = _Remote(
 _EEGMAT = _Remote(
     _Eegmat,
     ["https://physionet.org/files/eegmat/1.0.0"],
-    partial(_list_with_entry, "09c5951145d9f6a170ed7e01957406010ff549127ccf96ad7a2ead9fb0e018de"),
+    partial(
+        _list_with_entries,
+        [
+            "09c5951145d9f6a170ed7e01957406010ff549127ccf96ad7a2ead9fb0e018de",
+            "subject-info.csv",
+            *(f"{subject}_{k}.edf" for subject in _Eegmat.published_subjects for k in (1, 2)),
+        ],
+    ),
     r"(Subject\d\d)_\d\.edf|subject-info\.csv",
 )
 _STRESS_PREDICT = _Remote(
@@ -109,12 +116,16 @@ def _fetch(
     urls = remote.urls if base_url is None else [base_url]
     sums = remote.find_sums(urls, source.folder)
     files: dict[str | None, list[tuple[str, str]]] = {}
-    for sha256, name in (line.split(maxsplit=1) for line in sums.read_text("utf-8").splitlines()):
+    for sha256, name in re.findall(r"^(\w+) +(.+)", sums.read_text("utf-8"), re.MULTILINE):
         if match := re.fullmatch(remote.files, name):
             files.setdefault(match[1], []).append((name, sha256))
     for subject in source.progress(source.published_subjects if asked is None else asked, progress):
         for name, sha256 in files.pop(None, []) + files.pop(subject, []):
-            _download(urls, name, sha256, source.folder)
+            try:
+                _download(urls, name, sha256, source.folder)
+            except ValueError:
+                (source.folder / _SUMS).unlink(missing_ok=True)  # the fault may be the list's
+                raise
     return source.load(asked, channels, return_X_y, progress)
 
 

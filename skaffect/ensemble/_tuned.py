@@ -4,7 +4,6 @@ from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from optuna.distributions import FloatDistribution, IntDistribution
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.impute import SimpleImputer
@@ -69,6 +68,8 @@ class TunedEnsembleRegressor(RegressorMixin, BaseEstimator):
         self.random_state = random_state
 
     def _search(self) -> TPESearchCV:
+        from optuna.distributions import FloatDistribution, IntDistribution
+
         learners = IntDistribution(_FEWEST_LEARNERS, self.max_learners, log=True)
         trees = {
             "trees__min_samples_leaf": IntDistribution(1, 200, log=True),

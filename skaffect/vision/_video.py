@@ -144,7 +144,11 @@ class Video(Source):
                 while kept:
                     kept.popitem()[1].close()
                 kept[self] = _Decoder(self)
-            return kept[self].pixels(number)
+            try:
+                return kept[self].pixels(number)
+            except BaseException:  # it may be half closed, or not know where it is
+                kept.pop(self).close()
+                raise
 
 
 class _Decoder:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..._dsp.gaps import bridged
+from ..._dsp.gaps import count_missing, fill_gaps
 from ..._dsp.jit import Array
 from ..._dsp.smoothing import smoothed
 from ..._dsp.spectrum import welch
@@ -14,6 +14,8 @@ _FEWEST_BEATS, _LEAST_COVERAGE = 12, 0.5
 # Seconds from the R peak. At high rates, the outer two shrink to these shares of the interval.
 _BEFORE_S, _LEVEL_S, _QRS_S, _ST_S, _AFTER_S = 0.24, 0.1, 0.05, 0.1, 0.4
 _BEFORE_SHARE, _AFTER_SHARE = 0.35, 0.7
+_P_ONSET_S = 0.22  # before the next R peak, where the search for the T wave must end
+_LONGEST_BRIDGED_S = 0.01
 _BREATH_BAND = 0.12, 0.55
 _BREATH_SIGMAS_S = 0.25, 1.5
 
@@ -37,43 +39,60 @@ def _breathing(times: Array, heights: Array, intervals: Array) -> list[float]:
     of_height, of_interval = _breath_wave(times, heights), _breath_wave(times, intervals)
     spectrum = welch(of_height, _BREATH_RATE, 32)
     depth, arrhythmia = (np.sqrt(x @ x / len(x)) for x in (of_height, of_interval))
-    coupling = abs(of_height @ of_interval) / (len(of_height) * depth * arrhythmia)
+    # The size of the complex correlation, so that a lag between the two does not count.
+    a, b = np.fft.rfft([of_height, of_interval])
+    coupling = abs(np.vdot(a, b)) / (np.linalg.norm(a) * np.linalg.norm(b))
     rates = (60 * peak_centre(spectrum, _BREATH_BAND, sharpness) for sharpness in (3, 1))
     return [*rates, 100 * depth, coupling, arrhythmia / depth]
 
 
+def _t_peak(typical: Array, first: int, stop: int) -> int | None:
+    """Return the place of the largest deflection, unless it is only a neighbouring wave's flank."""
+    top = first + int(np.abs(typical[first:stop]).argmax())
+    return top if first < top < stop - 1 else None
+
+
 def heart_dynamics(x: Array, rate: float, times: Array, intervals: Array) -> list[float] | None:
     """Return `HEART_FEATURES`, from the beats at `times` that end normal `intervals`, in s."""
-    if len(x) < SHORTEST_S * rate or intervals.sum() < _LEAST_COVERAGE * len(x) / rate:
+    if len(x) < SHORTEST_S * rate or len(intervals) < _FEWEST_BEATS:
         return None
     interval = quantiles(intervals, (0.5,))[0]
     stride = max(int(rate / _WORKING_RATE), 1)
-    level, qrs, st, before, after = (
+    level, qrs, st, before, after, until_p = (
         round(seconds * rate / stride)
         for seconds in (
             *(_LEVEL_S, _QRS_S, _ST_S),
             np.clip(_BEFORE_SHARE * interval, _LEVEL_S, _BEFORE_S),
             np.clip(_AFTER_SHARE * interval, 1.5 * _ST_S, _AFTER_S),
+            max(interval - _P_ONSET_S, 2 * _ST_S),
         )
     )
     peaks = np.rint(times * rate).astype(np.intp)
     inside = (peaks >= before * stride) & (peaks + after * stride < len(x))
-    if np.count_nonzero(inside) < _FEWEST_BEATS:
+    if count_missing(x):
+        x = x.copy()
+        fill_gaps(x, int(_LONGEST_BRIDGED_S * rate), False)
+    beats = x[peaks[inside, None] + stride * np.arange(-before, after + 1)].astype(float)
+    # Beats from a column of their own may fall where the ECG is missing or flat.
+    heights = np.ptp(beats[:, before - qrs : before + qrs + 1], axis=1)
+    is_seen = np.isfinite(beats).all(axis=1) & (heights > 0)
+    covered = intervals.sum() - intervals[inside][~is_seen].sum()
+    if np.count_nonzero(is_seen) < _FEWEST_BEATS or covered < _LEAST_COVERAGE * len(x) / rate:
         return None
-    offsets = stride * np.arange(-before, after + 1)
-    beats = bridged(x)[peaks[inside, None] + offsets].astype(float, copy=False)
+    beats, heights, seen = beats[is_seen], heights[is_seen], np.flatnonzero(inside)[is_seen]
     beats -= beats[:, before - level : before - qrs].mean(axis=1, keepdims=True)
     typical = column_medians(beats)
-    heights = np.ptp(beats[:, before - qrs : before + qrs + 1], axis=1)
     height = quantiles(heights, (0.5,))[0] * (1 if typical[before] >= 0 else -1)
-    top = before + st + int(np.abs(typical[before + st : -1]).argmax())
-    rt = (vertex(np.abs(typical), top)[0] - before) * stride / rate
-    lower, _, upper = quantiles(beats[:, top].copy(), QUARTILES)
+    of_t_wave = [np.nan] * 4
+    if (top := _t_peak(typical, before + st, before + min(after, until_p))) is not None:
+        rt = (vertex(np.abs(typical), top)[0] - before) * stride / rate
+        lower, _, upper = quantiles(beats[:, top].copy(), QUARTILES)
+        of_t_wave = [typical[top] / height, (upper - lower) / abs(height), 1000 * rt, rt / interval]
     beats -= typical
     noises = (quantiles(rest.std(axis=1), (0.5,))[0] for rest in (beats, np.diff(beats)))
     return [
-        *_breathing(times[inside], heights, intervals[inside]),
-        *(typical[top] / height, (upper - lower) / abs(height), 1000 * rt, rt / interval),
+        *_breathing(times[seen], heights, intervals[seen]),
+        *of_t_wave,
         *(np.ptp(typical[: before - qrs]) / abs(height), typical[before + st] / height),
         *(noise / abs(height) for noise in noises),
     ]

@@ -13,7 +13,8 @@ from .common import column_medians, longest_stretch, peak_centre
 LOWEST_RATE, _WORKING_RATE, _ENVELOPE_RATE = 25.0, 32.0, 4.0
 _BAND_SIGMAS_S = 0.03, 0.3  # two Gaussians, whose difference passes about 0.6 to 4.5 Hz
 _ENVELOPE_SIGMA_S, _STEP_S, _PIECE_S, _SPECTRUM_S = 0.5, 2.0, 4.0, 8.0
-_FAINTEST = 1e-3  # of the wave's RMS, so that a sensor that stalls has a logarithm
+_FAINTEST = 1e-3  # of the wave's RMS, so that the envelope has a logarithm
+_STALL_S = 1.0
 _MODULATION = {
     "slow": (0, 0.05),
     "mayer": (0.05, 0.15),
@@ -101,8 +102,21 @@ def _forms(wave: Array, rate: float) -> Array:
     return table
 
 
+@kernel
+def _without_stalls(x: Array, shortest: int) -> Array:
+    """Return a copy with a gap for each run of at least `shortest` equal samples."""
+    result, first = x.copy(), 0
+    for i in range(1, x.size + 1):
+        if i == x.size or x[i] != x[first]:
+            if i - first >= shortest:
+                result[first:i] = np.nan
+            first = i
+    return result
+
+
 def pulse_dynamics(x: Array, rate: float) -> Array | None:
     """Return `PULSE_FEATURES`. Medians over a few seconds at a time keep movement out."""
+    x = _without_stalls(x, round(_STALL_S * rate))
     if (found := longest_stretch(x, rate, _WORKING_RATE)) is None:
         return None
     x, rate = found

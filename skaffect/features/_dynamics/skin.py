@@ -14,6 +14,7 @@ _SCALES_S = {"fast": 0.25, "mid": 1.0, "slow": 3.0}
 _LEVELS = 0.05, 0.25, 0.5, 0.75, 0.95
 _OF_SLOPES = "p5", "p25", "p50", "p75", "p95", "up", "skewness"
 _LAGS_S = 0.25, 0.5, 1.0
+_FEWEST_SAMPLES = 0.75  # in a scale or a lag, below which the rate cannot resolve it
 _THRESHOLDS = {"tiny": 0.002, "small": 0.005, "medium": 0.03, "large": 0.1}  # µS
 
 SKIN_FEATURES = (
@@ -45,13 +46,14 @@ def skin_dynamics(x: Array, rate: float) -> Array | None:
     for seconds, out in zip(_SCALES_S.values(), slopes, strict=True):
         smooth = smoothed(logarithm, seconds * rate)
         _slope_measures(smooth, rate, out)
-        ripple = quantiles(np.abs(finer - smooth), (0.5,))[0]
+        is_resolved = seconds * rate >= _FEWEST_SAMPLES
+        ripple = quantiles(np.abs(finer - smooth), (0.5,))[0] if is_resolved else np.nan
         ripples += [ripple * level, 100 * ripple]
         finer = smooth
     steps = np.diff(logarithm)
     steps -= steps.mean()
-    lags = [max(round(lag * rate), 1) for lag in _LAGS_S]
-    memory = [steps[lag:] @ steps[:-lag] / (steps @ steps) for lag in lags]
+    lags = [round(lag * rate) * (lag * rate >= _FEWEST_SAMPLES) for lag in _LAGS_S]
+    memory = [steps[lag:] @ steps[:-lag] / (steps @ steps) if lag else np.nan for lag in lags]
     amplitudes = find_responses(x, rate, _THRESHOLDS["tiny"], _SCALES_S["fast"])[:, 2]
     counts = (amplitudes[:, None] >= tuple(_THRESHOLDS.values())).sum(axis=0)
     return np.concatenate([slopes.ravel(), ripples, memory, counts * 60 * rate / len(x)])
