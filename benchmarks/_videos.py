@@ -18,7 +18,7 @@ def write_video(
         for number, image in enumerate(images):
             frame = av.VideoFrame.from_ndarray(image, "rgb24")
             if not number:
-                stream.width, stream.height = frame.width, frame.height
+                stream.codec_context.width, stream.codec_context.height = frame.width, frame.height
             frame.pts = number if milliseconds is None else milliseconds[number]
             container.mux(stream.encode(frame))
         container.mux(stream.encode())

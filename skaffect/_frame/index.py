@@ -79,6 +79,17 @@ def subjects(X: pd.DataFrame | pd.Series) -> Array:
     return names
 
 
+def check_order(X: Any, name: str, values: Any) -> None:
+    """Raise if `values` name the rows of `X` in another order, since rows are paired by place."""
+    if has_level(X, "subject") and has_level(values, "subject") and X.index.is_unique:
+        own = values.index
+        if own.names == X.index.names and not own.equals(X.index) and set(own) == set(X.index):
+            raise ValueError(
+                f"Expected {name} in the order of X, but its index has the same rows in another. "
+                f"Pass {name}.loc[X.index]."
+            )
+
+
 def rows_by_code(codes: Array) -> list[Array]:
     """Return the positions of each code's rows, in the codes' order."""
     order = np.argsort(codes, kind="stable")

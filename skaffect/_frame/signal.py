@@ -173,8 +173,11 @@ class SignalArray(RaggedArray):
 
     @classmethod
     def _from_sequence(cls, scalars: Any, *, dtype: Any = None, copy: bool = False) -> Self:
-        if isinstance(scalars, cls) and scalars.dtype.matches(dtype) and scalars.dtype != dtype:
-            return cls(scalars.buffer, scalars._rows.copy(), dtype)
+        if isinstance(scalars, cls) and (own := scalars.dtype) != dtype:
+            # Any unit may be given up, but none is exchanged for another without converting.
+            unitless = SignalDtype(own.rate, own.signal_kind, "a.u.")
+            if own.matches(dtype) or dtype == unitless:
+                return cls(scalars.buffer, scalars._rows.copy(), dtype)
         return super()._from_sequence(scalars, dtype=dtype, copy=copy)
 
     @classmethod

@@ -1,13 +1,16 @@
 """The length and spacing of the rows that a step is fitted on, which live use repeats."""
 
+import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from .columns import Dtypes, array_of, is_timed
+from .index import has_level
 
 _BEATS_RESOLUTION = 1e6  # per second
+_MOST_STRETCH = 1.5
 
 
 class RowTiming(NamedTuple):
@@ -42,6 +45,23 @@ def row_timing(X: pd.DataFrame, dtypes: Dtypes) -> RowTiming | None:
             sizes[name] = round(longest * rate), rate
             is_full |= durations >= longest - 0.5 / rate
     return RowTiming(sizes, _usual_step(X.index)) if is_full.all() else RowTiming({}, None)
+
+
+def warn_of_other_length(timing: RowTiming | None, X: Any, step: str) -> None:
+    """Warn if a step that was fitted on windows gets rows of quite another length."""
+    # A Windower gives a short row one short window on purpose.
+    if timing is None or timing.step is None or not timing.sizes or has_level(X, "row"):
+        return
+    fitted = max(size / rate for size, rate in timing.sizes.values())
+    columns = (array_of(X, name) for name in timing.sizes)
+    longest = max(c.durations.max(initial=0) if is_timed(c.dtype) else 0 for c in columns)
+    if longest and not fitted / _MOST_STRETCH <= longest <= fitted * _MOST_STRETCH:
+        warnings.warn(
+            f"{step} was fitted on windows of {fitted:g} s, and got rows of at most {longest:g} s. "
+            "Features depend on the length, so a model after it may be wrong. Cut them alike "
+            "with make_windows.",
+            stacklevel=2,
+        )
 
 
 def _usual_step(index: pd.Index) -> float | None:

@@ -13,6 +13,7 @@ from .._dsp.jit import Array
 from .._frame.base import NAMES, FrameStep
 from .._frame.columns import Dtypes, array_of, describe, kind_of, select_columns
 from .._frame.threads import map_chunks
+from .._frame.timing import warn_of_other_length
 from .._sklearn_compat import StrOptions
 from ._sources import Row, Source, find_sources, iterate_rows
 
@@ -147,6 +148,11 @@ class FeatureStep(FrameStep):
                 f"{step} would name two columns {names_out[names_out.duplicated()][0]!r}. "
                 "Rename one of the input's columns."
             )
+
+    def _as_fitted_frame(self, X: Any) -> tuple[pd.DataFrame, int | None]:
+        frame, ndim = super()._as_fitted_frame(X)
+        warn_of_other_length(self._row_timing, frame, type(self).__name__)
+        return frame, ndim
 
     def _check_lengths(self, frame: pd.DataFrame, source: Source) -> None:
         name = source.columns[0]

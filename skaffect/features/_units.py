@@ -8,30 +8,37 @@ from .._frame.kinds import STANDARD_UNITS, has_physical_unit
 
 # "@" stands for the signal's own unit, and "1" for none. The first that fits counts.
 _OF_BEATS = {
-    "ms": r"(mean|median|min|max|range|iqr)_nn|sdnn|rmssd|sdsd|sd[12]|tinn"
+    "1/min": r"breath_rate(_mean)?",
+    "ms": r"rt_interval|(mean|median|min|max|range|iqr)_nn|sdnn|rmssd|sdsd|sd[12]|tinn"
     r"|sdann|sdnn_index|pulse_(rise_time|width)",
-    "bpm": r"(mean|sd)_hr|hr_(before|after|change)",
+    "bpm": r"(mean|sd)_hr|hr_(before|after|change)|wave_rate",
     "ms²": r"(v?lf|hf|total)_power|ellipse_area",
-    "%": r"pnn\d+|[lh]f_nu|(porta|guzik)_index",
-    "Hz": r"[lh]f_peak",
+    "%": r"pnn\d+|[lh]f_nu|(porta|guzik)_index|breath_depth",
+    "Hz": r"[lh]f_peak|wave_mobility",
     "count": r"nn\d+",
     "%/s²": "stress_index",
     "1/s": "pulse_slope",
-    "@": "pulse_amplitude",
-    "1": r"cvnn|cvsd|sd1_sd2|csi|cvi|lf_hf|triangular_index|pulse_\w+",
+    "%/s": "envelope_slope",
+    "bit": "wave_entropy",
+    "@": r"pulse_amplitude|envelope_(min|max|p\d+)",
+    "1": r"cvnn|cvsd|sd1_sd2|csi|cvi|lf_hf|triangular_index|(pulse|breath|envelope|wave)_\w+"
+    r"|[tp]_wave(_spread)?|st_level|(muscle_)?noise",
 }
 _OF_SAMPLES = {
     "s": r"scr_(\w+_time|latency)|interval(_sd|_rmssd)?|(ins|ex)piration_time",
     "count": "scr_count",
-    "1/min": r"(scr_)?rate|phasic_zero_crossings",
+    "1/min": r"(\w*scr_)?rate|phasic_zero_crossings",
+    "%/s": r"\w+_change_p\d+",
+    "%": r"\w+_ripple_share",
     "@ s/min": "phasic_area",
     "@/min": "ventilation",
     "@/s": r"(tonic_|phasic_|mean_abs_)?slope",
     "@²": r"\w+_power",
     "Hz": r"\w+_frequency",
     "@": r"(tonic_|phasic_)?(mean|std|min|max|range|rms|median|q[13]|iqr)"
-    r"|(scr_)?amplitude(_max|_sum)?",
-    "1": r"(\w+_)?(skewness|kurtosis|trend|relative|fraction|cv|ratio|coverage)|quality",
+    r"|(scr_)?amplitude(_max|_sum)?|\w+_ripple",
+    "1": r"(\w+_)?(skewness|kurtosis|trend|relative|fraction|cv|ratio|coverage)|quality"
+    r"|\w+_change_up|change_memory_\w+",
 }
 
 

@@ -50,6 +50,7 @@ _BY_EXTENSION = {
     **dict.fromkeys(["rr", "rri", "ibi"], "rr"),
     **dict.fromkeys(["xlsx", "gz"], "table"),
 }
+_EXTENSIONS = sorted([*_BY_EXTENSION, "csv", "tsv", "txt"])
 _BESIDE_INTERVALS = re.compile(r"time|date|beat|index|interval|(?<![a-z])(hr|ms)", re.IGNORECASE)
 _FIELD = re.compile(r"\{(subject|recording)\}")
 
@@ -64,15 +65,17 @@ def _format_of(path: Path, options: dict[str, Any]) -> str:
         return "bids"
     if extension in _BY_EXTENSION:
         return _BY_EXTENSION[extension]
-    if extension not in ("csv", "tsv", "txt"):
+    if extension not in _EXTENSIONS:
         raise ValueError(
-            f"Expected a file that ends in one of {sorted([*_BY_EXTENSION, 'csv', 'tsv', 'txt'])}, "
-            f"got {path}. Pass format=, or for a frame that skaffect saved, use load."
+            f"Expected a file that ends in one of {_EXTENSIONS}, got {path}. Pass format=; or use "
+            "load for a frame that skaffect saved, and vision.read_video for a video."
         )
     with path.open("rb") as file:
         head = file.read(2**10).decode(errors="replace")
     if "OpenSignals" in head[:40]:
         return "opensignals"
+    if re.match(r"\W*frame\W+(face_id\W+)?timestamp\W+confidence\W+success", head):
+        raise ValueError(f"Expected signals, got OpenFace's features in {path}. Use read_openface.")
     if "phone timestamp" in head.lower():
         return "polar"
     if re.search(r"timestamp\w*_cal\b", head, re.IGNORECASE):
@@ -104,7 +107,11 @@ def _matches(pattern: str) -> dict[tuple[str | None, str | None], Path]:
         r"\*+", "*", "*".join(glob.escape(p).replace("[*]", "*") for p in parts[::2])
     )
     found: dict[tuple[str | None, str | None], Path] = {}
-    for path in map(Path, sorted(glob.glob(wildcards))):
+    paths = list(map(Path, sorted(glob.glob(wildcards))))
+    if pattern.endswith("/") or any(map(Path.is_dir, paths)):
+        kept = () if pattern.endswith("/") else _EXTENSIONS  # not a Readme beside the folders
+        paths = [path for path in paths if path.is_dir() or path.suffix.lower()[1:] in kept]
+    for path in paths:
         if match := re.fullmatch(expression, path.as_posix()):
             key = match.groupdict().get("subject"), match.groupdict().get("recording", _stem(path))
             if found.setdefault(key, path) != path:
@@ -142,7 +149,7 @@ def read(
     ----------
     path : path
         A file, a device's folder, or a pattern such as ``"study/{subject}/{recording}.edf"``, in
-        which ``*`` stands for any part of a name.
+        which ``*`` stands for any part of a name. A pattern that ends in ``/`` takes only folders.
     subject, recording : label, optional
         Where the pattern has none. The recording is by default the file's name.
     channels : str or list of str, optional

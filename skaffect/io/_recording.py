@@ -51,7 +51,8 @@ class Content(NamedTuple):
 
 def tidy_name(label: Any) -> str:
     """Return the one spelling of a channel's name: ``"EEG Fp1"`` is ``eeg_fp1``."""
-    return re.sub(r"[\W_]+", "_", str(label).lower()).strip("_")
+    name = re.sub(r"[\W_]+", "_", str(label).lower()).strip("_")
+    return re.sub(r"^([a-z]{3,})_\1$", r"\1", name)  # EDF's labels begin with the type: "ECG ECG"
 
 
 def kind_of_label(label: str, unit: str | None = None) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from copy import copy
 from functools import wraps
 from typing import Any
 
@@ -16,6 +17,8 @@ from .._frame.base import with_columns
 from .._frame.index import has_level, level, rows_by_code
 from .._frame.kinds import kind_of_name
 from .._frame.ragged import RaggedArray
+from ..windowing import WindowClassifier, WindowRegressor
+from ..windowing._rows import without_rows
 from ._rows import sources_of
 
 Groups = dict[Any, list[Any]]
@@ -47,6 +50,8 @@ def _split_at_features(model: Any, X: Any) -> tuple[Any, pd.DataFrame | None, bo
     step = index = None
     while _is_raw(model, X):
         model = getattr(model, "best_estimator_", model)
+        if isinstance(model, WindowClassifier | WindowRegressor):
+            return _split_within(model, X)
         if not isinstance(model, Pipeline):
             return model, None, False
         if len(model) == 1:
@@ -59,6 +64,16 @@ def _split_at_features(model: Any, X: Any) -> tuple[Any, pd.DataFrame | None, bo
     if isinstance(X, pd.DataFrame):
         return model, X, False
     return model, _as_table(X, step, index), True
+
+
+def _split_within(model: Any, X: Any) -> tuple[Any, pd.DataFrame | None, bool]:
+    """Do as `_split_at_features` inside an estimator of windows, which needs their index."""
+    rest, table, as_array = _split_at_features(model.estimator_, without_rows(X))
+    if table is None or as_array:
+        return model, None, False
+    shortened = copy(model)
+    shortened.estimator_ = rest
+    return shortened, table.set_axis(X.index), False
 
 
 def _sensor_name(prefix: str) -> str:

@@ -70,6 +70,8 @@ def _scores(evaluation: Any, n_subjects: int) -> Iterator[Html]:
         f"defined. Brackets hold {100 * evaluation.confidence:g}% intervals, from resampling "
         "subjects."
     )
+    if evaluation.pos_label is not None:
+        note += f" The positive class, as for F1 and sensitivity, is {evaluation.pos_label}."
     if 1 < n_subjects < _FEWEST_FOR_INTERVALS:
         note += f" With only {n_subjects} subjects, such intervals are too narrow."
     yield tag("p", note, style="note")

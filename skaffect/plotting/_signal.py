@@ -214,6 +214,7 @@ class SignalDisplay(Display):
         add_legend(ax, [(drawn["intervals"], labels[0]), (drawn["rejected_intervals"], labels[1])])
         ax.set_ylabel(f"{short_label(track.name, 12)}\ninterval (ms)")
         # An interval across a gap would flatten all the others.
+        ax.set_ylim(0, 1000 * LONGEST_INTERVAL)
         _fit_height(ax, shown[shown <= 1000 * LONGEST_INTERVAL].to_numpy())
 
     def _draw_quality(self, ax: Any, tracks: list[Any]) -> None:

@@ -130,6 +130,7 @@ class SubjectScoresDisplay(Display):
             ax.grid(axis="y", color=PALE, linewidth=0.5)
             for row in rows[scores.isna().all(axis=1)]:
                 place = {"transform": ax.get_yaxis_transform(), "va": "center"}
+                place["bbox"] = {"color": "white", "pad": 1}  # over the baselines
                 ax.text(0.01, row, "undefined", color=GREY, fontsize="small", **place)
             ax.set_ylim(-0.7, len(rows) - 0.3)
         else:

@@ -17,10 +17,13 @@ def by_channel(chunks: Any, channels: Dtypes) -> Mapping[Any, Any]:
     if isinstance(chunks, Mapping):
         return chunks
     is_table = isinstance(chunks, pd.DataFrame) and not any(map(is_timed, chunks.dtypes))
+    if isinstance(chunks, pd.DataFrame) and not is_table and len(chunks) == 1:
+        chunks = chunks.iloc[0]
     if not (is_table or isinstance(chunks, pd.Series)):
         raise TypeError(
             f"Expected a dict of chunks by channel, among {list(channels)}; a table of samples; or "
-            f"one row of a signal frame, as X.iloc[0]. Got a {type(chunks).__name__}."
+            f"one row of a signal frame, as X.iloc[0]. Got a {type(chunks).__name__} of the "
+            f"shape {getattr(chunks, 'shape', '()')}."
         )
     if not chunks.keys().is_unique:
         raise ValueError(f"Expected each channel once, got {list(chunks.keys())}.")

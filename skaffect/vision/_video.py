@@ -63,9 +63,10 @@ class Video(Source):
         with _named_errors(path):
             container, stream = _open(path)
             with container:
-                if stream.width * stream.height > MOST_PIXELS:
+                codec = stream.codec_context
+                if codec.width * codec.height > MOST_PIXELS:
                     raise self.error(
-                        f"at most {MOST_PIXELS:,} pixels, got {stream.width} x {stream.height}"
+                        f"at most {MOST_PIXELS:,} pixels, got {codec.width} x {codec.height}"
                     )
                 self._list_packets(container, stream)
                 pixel_shape = stream.sample_aspect_ratio or 1
@@ -163,7 +164,7 @@ class _Decoder:
     def _rewind(self) -> None:
         self.converter = av.video.reformatter.VideoReformatter()
         self.container, self.stream = _open(self.video.path)
-        self.stream.thread_type = "AUTO"
+        self.stream.codec_context.thread_type = "AUTO"
         self.coming, self.number, self.current = self.container.decode(self.stream), -1, None
 
     def close(self) -> None:

@@ -16,7 +16,7 @@ from .baselines import baseline_rows
 from .comparisons import by_metric, compare_pairs, rank_models
 from .fitting import Fold, fit_models
 from .leaks import Finding, LeakWarning, model_leaks, shared_subjects, split_sides
-from .measures import find_metrics
+from .measures import find_metrics, positive_class
 from .predictions import Tested
 from .result import Evaluation
 from .samples import shared_samples
@@ -86,7 +86,8 @@ def evaluate(
         count as losses if their name ends in ``_error`` or ``_loss``. A function whose second
         parameter is ``y_score`` or ``y_proba`` gets those instead of the labels.
     pos_label : label, optional
-        The class that the named metrics score against the others, as in `skaffect.metrics`.
+        The class that the named metrics score against the others, as in `skaffect.metrics`: by
+        default the later of two in sorted order.
     scored : array-like of bool, optional
         The rows to score. Models get the others too, as a scaler's baseline must be given.
     audit : bool, default=True
@@ -133,6 +134,7 @@ def evaluate(
     baselines = baseline_rows(tested)
     if taken := set(models) & set(baselines):
         raise ValueError(f"Expected other names than the baselines' {sorted(taken)}. Rename them.")
+    pos_label = positive_class(task.classes, pos_label)
     metrics = find_metrics(scoring, task.classes, pos_label)
     given = {name: as_numbers(name, v, len(task.y)) for name, v in (confounds or {}).items()}
     seed = int(check_random_state(random_state).randint(2**31 - 1))
@@ -169,6 +171,7 @@ def evaluate(
     return Evaluation(
         task="regression" if task.classes is None else "classification",
         classes=task.classes,
+        pos_label=pos_label,
         metric=next(iter(metrics)),
         greater_is_better=greater_is_better,
         protocol=task.protocol,

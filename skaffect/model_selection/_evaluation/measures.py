@@ -180,10 +180,16 @@ def _name(given: Any) -> str:
     return getattr(function, "__name__", "score").strip("<>").removesuffix("_score")
 
 
-def find_metrics(scoring: Any, classes: Array | None, pos_label: Any = None) -> dict[str, Metric]:
-    """Return the metrics by name."""
+def positive_class(classes: Array | None, pos_label: Any) -> Any:
+    """Return the one class that is scored against the others; None if all are in turn."""
     from ...metrics._classification import _scored_classes
 
+    scored = [] if classes is None else _scored_classes(pos_label, classes)
+    return scored[0] if len(scored) == 1 else None
+
+
+def find_metrics(scoring: Any, classes: Array | None, pos_label: Any) -> dict[str, Metric]:
+    """Return the metrics by name, for the class that `positive_class` gives."""
     if scoring is None:
         scoring = _OF_TRACES if classes is None else ("balanced_accuracy", "accuracy", "f1", "auc")
     if not isinstance(scoring, Mapping):
@@ -193,7 +199,6 @@ def find_metrics(scoring: Any, classes: Array | None, pos_label: Any = None) -> 
             raise ValueError(f"Expected metrics of distinct names, got {given}. Pass a dict.")
     if not scoring:
         raise ValueError("Expected at least one metric in scoring, got none.")
-    scored = []
-    if classes is not None:
-        scored = [classes.tolist().index(name) for name in _scored_classes(pos_label, classes)]
+    names = [] if classes is None else classes.tolist()
+    scored = list(range(len(names))) if pos_label is None else [names.index(pos_label)]
     return {name: _metric(item, classes, scored) for name, item in scoring.items()}

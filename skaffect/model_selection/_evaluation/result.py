@@ -20,6 +20,8 @@ class Evaluation:
     ----------
     task : {"classification", "regression"}
     classes : ndarray or None
+    pos_label : label or None
+        The class that ``f1``, ``sensitivity`` and their kin score; None if they average over all.
     metric : str
         The main metric, which is the first.
     greater_is_better : dict
@@ -74,6 +76,7 @@ class Evaluation:
     splits: list[Split]
     against_baselines: pd.DataFrame | None = None
     confidence: float = 0.95
+    pos_label: Any = None
 
     def __repr__(self) -> str:
         main = self.scores[self.scores["metric"] == self.metric]
@@ -82,8 +85,9 @@ class Evaluation:
             per_subject=_intervals(main, "subject_mean", "subject"),
             subjects=main["n_subjects"],
         )
+        positive = "" if self.pos_label is None else f"; the positive class is {self.pos_label!r}"
         lines = [
-            f"Evaluation: {self.protocol}, {len(self.splits)} fold(s)",
+            f"Evaluation: {self.protocol}, {len(self.splits)} fold(s){positive}",
             f"{self.metric}, with {self.confidence * 100:g}% intervals over subjects:",
             table.rename(columns={"per_subject": "mean of subjects"}).to_string(index=False),
         ]

@@ -16,7 +16,7 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from ..._dsp.jit import Array
 from ..._frame.columns import frame_dtypes, is_signal
-from ..._frame.index import has_level, level, subjects
+from ..._frame.index import check_order, has_level, level, subjects
 from ..._frame.sequences import recording_groups
 from ...windowing._rows import count_rows
 from .._datasets import LeaveOneDatasetOut
@@ -118,17 +118,6 @@ def _labels(y: Any, n_rows: int, classifies: bool) -> tuple[Array, Array, Array 
     return y, codes, classes
 
 
-def _check_order(X: Any, name: str, values: Any) -> None:
-    """Raise if `values` name the rows of `X` in another order, since rows are paired by place."""
-    if has_level(X, "subject") and has_level(values, "subject") and X.index.is_unique:
-        own = values.index
-        if own.names == X.index.names and not own.equals(X.index) and set(own) == set(X.index):
-            raise ValueError(
-                f"Expected {name} in the order of X, but its index has the same rows in another. "
-                f"Pass {name}.loc[X.index]."
-            )
-
-
 def _positions(rows: Any, n_rows: int) -> Array:
     rows = np.asarray(rows)
     rows = np.flatnonzero(rows) if rows.dtype == bool and rows.shape == (n_rows,) else rows
@@ -178,7 +167,7 @@ def make_task(X: Any, y: Any, cv: Any, groups: Any, scored: Any, classifies: boo
     if isinstance(X, pd.DataFrame):
         frame_dtypes(X)  # which tells how to mend a column of two rates
     for name, values in {"y": y, "groups": groups, "scored": scored}.items():
-        _check_order(X, name, values)
+        check_order(X, name, values)
     labels, truth, classes = _labels(y, n_rows, classifies)
     targets = list(y.columns if hasattr(y, "columns") else range(truth.size // n_rows))
 
