@@ -1,5 +1,6 @@
 """The time to import, to compile, and to start the quickstart, each in a new process."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -31,6 +32,7 @@ def line_times(arguments, **options):
 
 
 def main():
+    compileall.compile_dir(QUICKSTART.parents[1] / "skaffect", quiet=1)  # as pip does
     for modules in IMPORTS:
         best = min(line_times(["-c", f"import {modules}; print()"])[0] for _ in range(3))
         print(f"        import {modules}: {best:.2f} s")
