@@ -83,9 +83,9 @@ def main():
     warnings.simplefilter("ignore")
     study = make_affect_study(1, duration=3000, rates=RATES, artefacts=0, random_state=1).data
     print("Times as fast as the peer, whole fit_transform on a plain array:")
-    print(f"{'':36}{'':22}" + "".join(f"{name:>13}" for name in SHAPES))
+    print(f"{'':40}{'':22}" + "".join(f"{name:>13}" for name in SHAPES))
     for step, channel, peer_name, peer in CASES:
-        line = f"{step!r:36}{peer_name:22}"
+        line = f"{step!r:40}{peer_name:22}"
         samples, rate = np.concatenate(study[channel].tolist()), RATES[channel]
         step.set_params(rate=rate)
         for n_rows, seconds in SHAPES.values():

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Tags, check_random_state
 
+from .._dsp.gaps import count_missing
+from .._dsp.jit import read_only
 from .._frame.base import FrameStep, SignalStep, with_columns
 from .._frame.columns import array_of, describe, has_signals
 from .._frame.index import rows_by_code
@@ -89,9 +91,11 @@ class Augmenter(SignalStep):
         for alike in (rows for rows in rows_by_code(lengths) if lengths[rows].any()):
             size = int(np.clip(_BLOCK // lengths[alike[0]], 1, _MOST_ROWS))
             for rows in np.split(alike, range(size, len(alike), size)):
-                x = np.array([inputs[i] for i in rows.tolist()])
-                x[np.isinf(x)] = np.nan
-                for i, row in zip(rows, self._alter(x, rate, keys[rows], draws), strict=True):
+                places = rows.tolist()
+                x = np.array([inputs[i] for i in places]) if size > 1 else inputs[places[0]][None]
+                if count_missing(read_only(x.ravel())):
+                    x = np.where(np.isinf(x), np.nan, x)
+                for i, row in zip(places, self._alter(x, rate, keys[rows], draws), strict=True):
                     outputs[i][:] = row
         return result
 
