@@ -29,7 +29,8 @@ def model():
 def test_a_readme_beside_the_subjects_folders(real_data, tmp_path):
     (tmp_path / "S02").symlink_to(real_data("stress-predict") / "Raw_data/S02")
     (tmp_path / "Readme").write_text("About")
-    assert io.read(tmp_path / "{subject}", channels="eda").index[0][0] == "S02"
+    with pytest.warns(UserWarning, match="Left out 1 .*Readme"):
+        assert io.read(tmp_path / "{subject}", channels="eda").index[0][0] == "S02"
     (tmp_path / "notes.txt").write_text("About")
     assert len(io.read(f"{tmp_path}/{{subject}}/", channels="eda")) == 1
 

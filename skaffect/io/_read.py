@@ -3,6 +3,7 @@
 import glob
 import inspect
 import re
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -94,6 +95,20 @@ def _format_of(path: Path, options: dict[str, Any]) -> str:
     return "rr" if is_named and "rate" not in options else "table"
 
 
+def _without_strays(paths: list[Path]) -> list[Path]:
+    """Leave out files of no known format, such as a Readme, that lie beside devices' folders."""
+    files = [path for path in paths if not path.is_dir()]
+    strays = {path for path in files if path.suffix.lower()[1:] not in _EXTENSIONS}
+    if not strays or len(files) == len(paths):
+        return paths
+    warnings.warn(
+        f"Left out {len(strays)} file(s) of no known format beside the folders, such as "
+        f"{min(strays)}. End the pattern with / to take only folders.",
+        stacklevel=4,
+    )
+    return [path for path in paths if path not in strays]
+
+
 def _matches(pattern: str) -> dict[tuple[str | None, str | None], Path]:
     """Return the paths that fit `pattern`, by what stands for its subject and recording."""
     parts, seen, expression = _FIELD.split(Path(pattern).expanduser().as_posix()), set(), ""
@@ -107,11 +122,8 @@ def _matches(pattern: str) -> dict[tuple[str | None, str | None], Path]:
         r"\*+", "*", "*".join(glob.escape(p).replace("[*]", "*") for p in parts[::2])
     )
     found: dict[tuple[str | None, str | None], Path] = {}
-    paths = list(map(Path, sorted(glob.glob(wildcards))))
-    if pattern.endswith("/") or any(map(Path.is_dir, paths)):
-        kept = () if pattern.endswith("/") else _EXTENSIONS  # not a Readme beside the folders
-        paths = [path for path in paths if path.is_dir() or path.suffix.lower()[1:] in kept]
-    for path in paths:
+    wildcards += "/" * pattern.endswith("/")  # which Path has dropped
+    for path in _without_strays(list(map(Path, sorted(glob.glob(wildcards))))):
         if match := re.fullmatch(expression, path.as_posix()):
             key = match.groupdict().get("subject"), match.groupdict().get("recording", _stem(path))
             if found.setdefault(key, path) != path:
