@@ -61,7 +61,7 @@ def frame_dtypes(X: pd.DataFrame) -> dict[Any, Any]:
         if mixed := {str(cell.dtype) for cell in X[name].array if isinstance(cell, Cell)}:
             raise ValueError(
                 f"Expected one rate, kind and unit in the column {name!r}, got objects of "
-                f"{sorted(mixed)}. Before pd.concat, bring frames to one rate with Resampler, and "
+                f"{sorted(mixed)}. Bring frames to one rate with Resampler before pd.concat, and "
                 'give up units that differ, as in astype({"eda": "signal[eda, 4 Hz, a.u.]"}). '
                 "If a stock transformer came before, call "
                 'set_output(transform="pandas") on it.'

@@ -134,7 +134,6 @@ def evaluate(
     baselines = baseline_rows(tested)
     if taken := set(models) & set(baselines):
         raise ValueError(f"Expected other names than the baselines' {sorted(taken)}. Rename them.")
-    pos_label = positive_class(task.classes, pos_label)
     metrics = find_metrics(scoring, task.classes, pos_label)
     given = {name: as_numbers(name, v, len(task.y)) for name, v in (confounds or {}).items()}
     seed = int(check_random_state(random_state).randint(2**31 - 1))
@@ -171,7 +170,7 @@ def evaluate(
     return Evaluation(
         task="regression" if task.classes is None else "classification",
         classes=task.classes,
-        pos_label=pos_label,
+        pos_label=positive_class(task.classes, pos_label),
         metric=next(iter(metrics)),
         greater_is_better=greater_is_better,
         protocol=task.protocol,

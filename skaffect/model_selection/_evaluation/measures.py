@@ -188,8 +188,8 @@ def positive_class(classes: Array | None, pos_label: Any) -> Any:
     return scored[0] if len(scored) == 1 else None
 
 
-def find_metrics(scoring: Any, classes: Array | None, pos_label: Any) -> dict[str, Metric]:
-    """Return the metrics by name, for the class that `positive_class` gives."""
+def find_metrics(scoring: Any, classes: Array | None, pos_label: Any = None) -> dict[str, Metric]:
+    """Return the metrics by name."""
     if scoring is None:
         scoring = _OF_TRACES if classes is None else ("balanced_accuracy", "accuracy", "f1", "auc")
     if not isinstance(scoring, Mapping):
@@ -200,5 +200,6 @@ def find_metrics(scoring: Any, classes: Array | None, pos_label: Any) -> dict[st
     if not scoring:
         raise ValueError("Expected at least one metric in scoring, got none.")
     names = [] if classes is None else classes.tolist()
-    scored = list(range(len(names))) if pos_label is None else [names.index(pos_label)]
+    positive = positive_class(classes, pos_label)
+    scored = list(range(len(names))) if positive is None else [names.index(positive)]
     return {name: _metric(item, classes, scored) for name, item in scoring.items()}

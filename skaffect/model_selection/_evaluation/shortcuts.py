@@ -82,7 +82,7 @@ class Shortcuts:
 
     def __init__(self, tested: Tested, baselines: list[list[Rows]], draws: Bootstrap) -> None:
         self._tested, self._task, self._draws = tested, tested.task, draws
-        self._name, self._metric = next(iter(find_metrics(None, tested.task.classes, None).items()))
+        self._name, self._metric = next(iter(find_metrics(None, tested.task.classes).items()))
         self._known: dict[bytes, tuple[float, float, float]] = {}
         classes = tested.task.classes
         chance = 0 if classes is None else 1 / len(np.unique(baselines[0][0].truth))
