@@ -29,7 +29,8 @@ def fear_preprocessing(trim: float = 30) -> Pipeline:
     ----------
     trim : float, default=30
         Seconds dropped at each end of a trial, after filtering. In the paper's data they are
-        the rest before and after a stimulus; pass 0 if your trials have none.
+        the rest before and after a stimulus; pass 0 if your trials have none, as in the ``data``
+        of `skaffect.datasets.load_mahnob`.
     """
     ecg, eda, temp = map(OfKind, ("ecg", "eda", "temp"))
     return Pipeline(
