@@ -121,8 +121,9 @@ class _Fusion(BaseComposition):
         for name in self._columns:
             member, (own, rows) = clone(dict(self.estimators)[name]), self._own(X, name)
             if len(rows):
-                keys = group_parameters(member)
-                given = {} if groups is None else dict.fromkeys(keys, groups[rows])
+                given = {}
+                if groups is not None:
+                    given = dict.fromkeys(group_parameters(member), groups[rows])
                 fitted[name] = member.fit(own, y[rows], **given)
         return fitted
 

@@ -11,7 +11,7 @@ from ._hrv import normal_of
 from ._sources import Row, Source, check_beats
 
 # Seconds of equal samples that a live sensor never gives. Slow, coarse signals can rest for good.
-_FLAT_S = {"ecg": 1.0, "ppg": 1.0, "eeg": 1.0, "emg": 1.0, "eog": 1.0, "resp": 5.0, "eda": 10.0}
+FLAT_S = {"ecg": 1.0, "ppg": 1.0, "eeg": 1.0, "emg": 1.0, "eog": 1.0, "resp": 5.0, "eda": 10.0}
 # Seconds of equal samples at a row's extreme that a natural peak never gives.
 _CLIPPED_S = {"ecg": 0.01, "ppg": 0.06, "eeg": 0.01, "emg": 0.002, "eog": 0.02, "resp": 0.3}
 # What a sensor reads on skin, in µS and °C.
@@ -111,7 +111,7 @@ class SignalQuality(FeatureStep):
         kind, rate = source.kind, source.dtype.rate
         knows_skin = kind in _ON_SKIN and has_physical_unit(kind, source.dtype.unit)
         limits = _ON_SKIN[kind] if knows_skin else (-np.inf, np.inf)
-        flat, clipped = (max(s.get(kind, np.inf) * rate, 3.0) for s in (_FLAT_S, _CLIPPED_S))
+        flat, clipped = (max(s.get(kind, np.inf) * rate, 3.0) for s in (FLAT_S, _CLIPPED_S))
 
         def shares(row: Row) -> tuple[float, ...]:
             return (
@@ -122,7 +122,7 @@ class SignalQuality(FeatureStep):
 
         names = (
             "missing_fraction",
-            "flat_fraction" if kind in _FLAT_S else None,
+            "flat_fraction" if kind in FLAT_S else None,
             "clipped_fraction" if kind in _CLIPPED_S else None,
             "off_wrist_fraction" if knows_skin else None,
         )

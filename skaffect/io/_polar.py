@@ -35,14 +35,14 @@ def _in_seconds(intervals: pd.Series, unit: str | None = None) -> Array:
             "later beats."
         )
     usual = np.median(numbers)
-    seconds = numbers / (1000 if unit == "ms" or usual > 3 else 1)
+    per_second = 1000 if usual > 3 else 1
     # A device's own file may be all artefacts, but not a thousand times too short.
-    if not (usual > 3 if unit else 0.2 < np.median(seconds) < 3):
+    if not (usual > 3 if unit else 0.2 < usual / per_second < 3):
         raise ValueError(
             f"expected intervals in {unit or 's or ms'}, without separators of thousands; their "
             f"median is {usual:g}."
         )
-    return seconds
+    return numbers / per_second
 
 
 def rr_content(path: Path) -> Content:
@@ -136,17 +136,18 @@ def polar_content(path: Path) -> Content:
             header = next(filter(INTERVALS.search, table), None)
             has_own_clock = any(name.lower().startswith("sensor") for name in table)
             first, seconds = seconds_of(table.iloc[: 1 if has_own_clock else None, 0])
-            lead = _in_seconds(table[header], "ms")[0] if header else 0  # a stamp ends its interval
-            streams.append((own, table, header, first - lead, seconds + lead))
+            intervals = _in_seconds(table[header], "ms") if header else np.zeros(1)
+            lead = intervals[0]  # a stamp ends its interval
+            streams.append((own, table, header, intervals, first - lead, seconds + lead))
     start = min((first for *_, first, _ in streams), default=0)
     cells: list[tuple[str, Any]] = []
     markers: list[Marker] = []
-    for own, table, header, first, seconds in streams:
+    for own, table, header, intervals, first, seconds in streams:
         times = round(first - start, 6) + seconds
         with naming(own):
             if header:
                 is_measured = np.asarray(table.get("blocker", np.zeros(len(table))) == 0)
-                beats = _stamped_beats(_in_seconds(table[header], "ms"), times, is_measured)
+                beats = _stamped_beats(intervals, times, is_measured)
                 cells.append((tidy_name(header)[:2], beats))
             elif "marker" in table.columns[1].lower():
                 markers += zip(times, times, table.iloc[:, 1], strict=True)

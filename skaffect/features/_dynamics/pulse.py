@@ -8,13 +8,13 @@ from ..._dsp.jit import Array, kernel
 from ..._dsp.smoothing import smoothed
 from ..._dsp.spectrum import Spectrum, band_powers, welch
 from ..._dsp.statistics import block_means, fit_line, moments, quantiles
+from .._quality import FLAT_S
 from .common import column_medians, longest_stretch, peak_centre
 
 LOWEST_RATE, _WORKING_RATE, _ENVELOPE_RATE = 25.0, 32.0, 4.0
 _BAND_SIGMAS_S = 0.03, 0.3  # two Gaussians, whose difference passes about 0.6 to 4.5 Hz
 _ENVELOPE_SIGMA_S, _STEP_S, _PIECE_S, _SPECTRUM_S = 0.5, 2.0, 4.0, 8.0
 _FAINTEST = 1e-3  # of the wave's RMS, so that the envelope has a logarithm
-_STALL_S = 1.0
 _MODULATION = {
     "slow": (0, 0.05),
     "mayer": (0.05, 0.15),
@@ -116,7 +116,7 @@ def _without_stalls(x: Array, shortest: int) -> Array:
 
 def pulse_dynamics(x: Array, rate: float) -> Array | None:
     """Return `PULSE_FEATURES`. Medians over a few seconds at a time keep movement out."""
-    x = _without_stalls(x, round(_STALL_S * rate))
+    x = _without_stalls(x, round(FLAT_S["ppg"] * rate))
     if (found := longest_stretch(x, rate, _WORKING_RATE)) is None:
         return None
     x, rate = found
