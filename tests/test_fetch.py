@@ -1,7 +1,9 @@
 import hashlib
 import shutil
 from functools import partial
+from http.server import SimpleHTTPRequestHandler
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -90,6 +92,47 @@ def test_a_file_that_differs_comes_from_the_other_version(serve, real_data, tmp_
     monkeypatch.setattr(_fetch, "_WEARABLE_STRESS", _fetch._WEARABLE_STRESS._replace(urls=urls))
     study = fetch_wearable_stress(data_home=tmp_path, subjects="S01")
     assert study.ratings.equals(load_wearable_stress(folder, subjects="S01").ratings)
+
+
+@pytest.fixture
+def failing(monkeypatch):
+    """Return the faults with which the server answers for one file, and the waits they cause."""
+    faults, waits, serve_file = [], [], SimpleHTTPRequestHandler.do_GET
+
+    def answer(handler):
+        if not faults or handler.path != "/Subject1_SpO2HR.dat":
+            serve_file(handler)
+        elif (fault := faults.pop(0)) == "damaged":
+            handler.send_response(200)
+            handler.end_headers()
+        elif fault != "hang up":
+            handler.send_error(fault)
+
+    monkeypatch.setattr(SimpleHTTPRequestHandler, "do_GET", answer)
+    monkeypatch.setattr(_fetch, "time", SimpleNamespace(sleep=waits.append))
+    return faults, waits
+
+
+def test_a_download_that_fails_is_tried_again(serve, real_data, tmp_path, failing):
+    (faults, waits), (url, _) = failing, serve(real_data("noneeg"))
+    faults += [503, "hang up", 429, "damaged"]
+    assert len(fetch_noneeg(data_home=tmp_path, base_url=url, subjects="Subject1").data) == 8
+    assert (faults, waits) == ([], [1, 2, 4])
+
+
+@pytest.mark.parametrize(("status", "expected"), [(503, [1, 2, 4, 8, 16]), (404, [])])
+def test_after_giving_up_the_next_call_resumes(
+    serve, real_data, tmp_path, failing, status, expected
+):
+    (faults, waits), (url, requests) = failing, serve(real_data("noneeg"))
+    faults += [status] * (len(expected) + 1)
+    with pytest.raises(OSError, match=f"Cannot download .*{status}"):
+        fetch_noneeg(data_home=tmp_path, base_url=url, subjects="Subject1")
+    assert waits == expected
+    before = set(requests)
+    requests.clear()
+    fetch_noneeg(data_home=tmp_path, base_url=url, subjects="Subject1")
+    assert before & set(requests) == {"/Subject1_SpO2HR.dat"}
 
 
 def _mirror(source, folder):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -16,29 +17,49 @@ from ._stress_predict import _StressPredict
 from ._wearable_stress import _WearableStress
 
 _SUMS = "SHA256SUMS.txt"
+_WAITS_S = (1, 2, 4, 8, 16)  # before each further attempt at a file
+
+
+def _retrieve(url: str, sha256: str | None, path: Path) -> None:
+    """Fetch a file unless it is there, waiting ever longer while the connection or server fails."""
+    import pooch
+
+    logger = pooch.get_logger()
+    level = logger.level
+    logger.setLevel("WARNING")  # or it prints a line for each of hundreds of files
+    try:
+        for wait in (*_WAITS_S, None):
+            try:
+                pooch.retrieve(url, sha256 and f"sha256:{sha256}", path.name, path.parent)
+                return
+            except OSError as error:
+                if wait is None or not _may_pass(error):
+                    raise OSError(
+                        f"Cannot download {url} to {path} ({error}). Try again, which keeps the "
+                        "finished files, or name a mirror with base_url=."
+                    ) from error
+                time.sleep(wait)
+    finally:
+        logger.setLevel(level)
+
+
+def _may_pass(error: OSError) -> bool:
+    """Return whether waiting may help, which it does not for an absent file or a full disk."""
+    if not hasattr(error, "response"):  # which all errors of the network have
+        return False
+    status = getattr(error.response, "status_code", None)
+    return status is None or status in (408, 429) or status >= 500
 
 
 def _download(urls: Sequence[str], name: str, sha256: str | None, folder: Path) -> Path:
     """Return a file's path, after fetching it unless it is there with this checksum."""
-    import pooch
-
-    url, path, logger = f"{urls[0].rstrip('/')}/{name}", folder / name, pooch.get_logger()
-    level = logger.level
-    logger.setLevel("WARNING")  # or it prints a line for each of hundreds of files
-    try:
-        pooch.retrieve(url, sha256 and f"sha256:{sha256}", path.name, path.parent)
-    except OSError as error:
-        raise OSError(
-            f"Cannot download {url} to {path} ({error}). Try again, which keeps the finished "
-            "files, or name a mirror with base_url=."
-        ) from error
-    except ValueError as error:
-        if urls[1:]:
-            return _download(urls[1:], name, sha256, folder)
-        raise ValueError(f"Expected the publisher's file at {url}, got another. {error}") from error
-    finally:
-        logger.setLevel(level)
-    return path
+    for base in [*urls, *urls]:  # twice, since a file may have been damaged on the way
+        try:
+            _retrieve(url := f"{base.rstrip('/')}/{name}", sha256, folder / name)
+            return folder / name
+        except ValueError as error:
+            mismatch = error
+    raise ValueError(f"Expected the publisher's file at {url}, got another. {mismatch}")
 
 
 def _list_with_checksum(sha256: str, urls: Sequence[str], folder: Path) -> Path:
@@ -92,7 +113,10 @@ _EEGMAT = _Remote(
 )
 _STRESS_PREDICT = _Remote(
     _StressPredict,
-    ["https://raw.githubusercontent.com/italha-d/Stress-Predict-Dataset/main"],
+    [
+        "https://raw.githubusercontent.com/italha-d/Stress-Predict-Dataset/"
+        "f49d2eae603f90c3f0140fbbbae7c0480d651023"
+    ],
     lambda *_: Path(__file__).with_name("stress-predict.sha256"),  # its publishers have no list
     r"Raw_data/(S\d\d)/\w+\.csv|Processed_data/\w+\.csv",
 )
@@ -140,7 +164,8 @@ def fetch_noneeg(
 ) -> Any:
     """Download PhysioNet's noneeg (4 MB, ODC-By 1.0) once, and load it. Needs ``skaffect[io]``.
 
-    Every file is checked against the publisher's SHA-256, in the cache too.
+    Every file is checked against the publisher's SHA-256, in the cache too. A download that
+    fails is tried again for half a minute, and a later call fetches only the files still missing.
 
     Parameters
     ----------
