@@ -18,7 +18,7 @@ def xdf_stream(number, name, rate, times, values, desc=""):
     return chunk(2, header.encode()) + chunk(3, struct.pack("<BI", 4, len(times)) + samples)
 
 
-def write_embrace(path, start, rate=4.00408, skin=range(1, 41)):
+def write_embrace(path, start, rate=4.00408, skin=range(1, 41), minor=4, **imu):
     def schema(name, value):
         if isinstance(value, dict):
             fields = [{"name": key, "type": schema(name + key, own)} for key, own in value.items()]
@@ -34,19 +34,19 @@ def write_embrace(path, start, rate=4.00408, skin=range(1, 41)):
             **values,
         }
 
-    limits = {"physicalMin": -16, "physicalMax": 16, "digitalMin": -32768, "digitalMax": 32768}
+    imu |= {"physicalMin": -16, "physicalMax": 16, "digitalMin": -32768, "digitalMax": 32768}
     raw = {
         "eda": stream(1, rate, values=list(map(float, skin))),
         "temperature": stream(0, 1.0, values=[33.0] * 10),
         "bvp": {"timestampStart": 0, "samplingFrequency": 0.0, "values": []},
-        "accelerometer": stream(
-            0, 2.0, x=[2048] * 20, y=[0] * 20, z=[-1024] * 20, imuParams=limits
-        ),
+        "accelerometer": stream(0, 2.0, x=[2048] * 20, y=[0] * 20, z=[-1024] * 20, imuParams=imu),
         "systolicPeaks": {
             "peaksTimeNanos": [(1_700_000_001 + start + k) * 10**9 for k in range(5)]
         },
         "tags": {"tagsTimeMicros": [(1_700_000_003 + start) * 10**6]},
     }
+    record = {"schemaVersion": {"major": 6, "minor": minor, "patch": 0}, "rawData": raw}
+    path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("wb") as file:
-        fastavro.writer(file, schema("a", {"rawData": raw}), [{"rawData": raw}])
+        fastavro.writer(file, schema("a", record), [record])
     return path

@@ -294,7 +294,7 @@ def test_poly5(version, gain, tmp_path):
 def test_embrace_files_alone_and_one_after_another(tmp_path):
     X = io.read(write_embrace(tmp_path / "1.avro", 0))
     assert list(X) == ["eda", "temp", "acc_x", "acc_y", "acc_z", "peaks"]
-    assert (X["eda"].dtype.rate, io.to_array(X, "acc")[0, :, 0].tolist()) == (4.00408, [1, 0, -0.5])
+    assert (X["eda"].dtype.rate, io.to_array(X, "acc")[0, :, 0].tolist()) == (4, [1, 0, -0.5])
     np.testing.assert_array_equal(cell(X, "eda"), np.r_[[np.nan] * 4, 1:41])
     write_embrace(tmp_path / "2.avro", 10), write_embrace(tmp_path / "3.avro", 25)
     X, markers = io.read(tmp_path, return_markers=True)
@@ -303,6 +303,26 @@ def test_embrace_files_alone_and_one_after_another(tmp_path):
         [3, 13, 28],
         [1, 11, 26],
     )
+
+
+def test_embrace_study_keeps_each_files_clock_at_the_nominal_rate(tmp_path):
+    for name, rates in {"ann": [4.101, 4.05, 4.101], "bo": [3.995, 4.004, 4.0]}.items():
+        for k, rate in enumerate(rates):
+            seconds = 1 + 10 * k + np.arange(round(10 * rate)) / rate
+            path = tmp_path / f"2024-05-01/{name}/raw_data/v6/{k}.avro"
+            write_embrace(path, 10 * k, rate, skin=seconds)
+    X = io.read(f"{tmp_path}/{{recording}}/{{subject}}/", channels="eda")
+    assert (X["eda"].dtype.rate, X.index[1]) == (4, ("bo", "2024-05-01"))
+    np.testing.assert_allclose(cell(X, "eda")[4:123], np.arange(4, 123) / 4, atol=1e-5)
+    np.testing.assert_allclose(X["eda"].iloc[1][4:123], np.arange(4, 123) / 4, atol=0.02)
+    with pytest.raises(ValueError, match=r"one participant's files .* \['ann', 'bo'\]"):
+        io.read(tmp_path / "2024-05-01")
+
+
+@pytest.mark.parametrize(("minor", "factor", "g"), [(5, 1 / 1024, 2), (4, 0.0, 1), (4, 9.0, 1)])
+def test_embrace_acceleration_follows_the_schemas_version(tmp_path, minor, factor, g):
+    X = io.read(write_embrace(tmp_path / "1.avro", 0, minor=minor, conversionFactor=factor))
+    assert cell(X, "acc_x")[0] == g
 
 
 def test_a_study_by_pattern_with_clocks_that_differ_a_little(tmp_path):
@@ -314,7 +334,7 @@ def test_a_study_by_pattern_with_clocks_that_differ_a_little(tmp_path):
         tmp_path / "{subject}" / "{subject}_{recording}.avro", channels="eda", return_markers=True
     )
     assert X.index.tolist() == [("ann", "rest"), ("bo [2]", "rest"), ("cy", "rest")]
-    assert (dtypes(X), len(cut(X, markers)[0])) == ({"eda": "[eda, 4.001 Hz, µS]"}, 3)
+    assert (dtypes(X), len(cut(X, markers)[0])) == ({"eda": "[eda, 4 Hz, µS]"}, 3)
     np.testing.assert_allclose(cell(X, "eda")[12:36], RAMP[8:32] + 1, atol=0.1)
     with pytest.raises(FileNotFoundError, match="found none"):
         io.read(tmp_path / "{subject}.edf")

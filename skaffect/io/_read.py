@@ -13,7 +13,7 @@ from tqdm import tqdm
 from ._acq import acq_content
 from ._e4 import e4_content
 from ._edf import edf_content
-from ._embrace import embrace_content
+from ._embrace import embrace_content, embrace_files
 from ._folder import PathLike
 from ._frames import as_frames, relabelled
 from ._opensignals import opensignals_content
@@ -58,7 +58,7 @@ _FIELD = re.compile(r"\{(subject|recording)\}")
 
 def _format_of(path: Path, options: dict[str, Any]) -> str:
     if path.is_dir():
-        if any(path.glob("*.avro")):
+        if embrace_files(path):
             return "embrace"
         return "polar" if any(map(is_logged, path.glob("*.txt"))) else "e4"
     extension = path.suffix.lower()[1:]
