@@ -1,3 +1,4 @@
+import pickle
 import re
 import shutil
 import struct
@@ -7,13 +8,16 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.io import savemat
+from sklearn.pipeline import make_pipeline
 
 from skaffect import datasets
 from skaffect.datasets import _files
 from skaffect.labels import SCALES, align_ratings, quadrants
-from skaffect.windowing import Windower, make_windows
+from skaffect.preprocessing import Butterworth
+from skaffect.windowing import Trimmer, Windower, make_windows
 
 from . import _published
+from ._poly5 import write_poly5
 
 NAMES = ["wesad", "amigos", "dreamer", "deap", "ascertain", "mahnob", "swell", "case", "recola"]
 KEYS = {"data", "target", "target_names", "ratings", "segments", "recordings", "subjects"}
@@ -155,6 +159,20 @@ def test_wesad(load):
     assert load("wesad").target.tolist() == [0, 1, 2, 0, 2, 1]
 
 
+def test_wesad_ratings_follow_the_order_run_not_the_meditations_numbers(copy):
+    path = (root := copy("wesad")) / "WESAD/S2/S2_quest.csv"
+    path.write_text(path.read_text().replace("Medi 1;Fun;Medi 2", "Medi 2;Fun;Medi 1"))
+    study = datasets.load_wesad(root, subjects="S2", rest=True)
+    assert study.ratings["valence"].tolist() == [1, 2, 3, 4, 5]
+
+    content = pickle.loads((path := path.with_name("S2.pkl")).read_bytes())
+    content["label"][3 * 1400 : 4 * 1400] = 0
+    path.write_bytes(pickle.dumps(content, 2))
+    study = datasets.load_wesad(root, subjects="S2", rest=True)
+    np.testing.assert_array_equal(study.ratings["valence"], [1, 2, 4, np.nan])
+    assert "meditation was rated 2 times" in issues(study)
+
+
 def test_amigos(load):
     study = load("amigos", channels=["eeg_f7", "ecg", "eda"])
     assert first_samples(study) == {
@@ -214,7 +232,29 @@ def test_ascertain(load):
     assert study.ratings.iloc[1, :4].tolist() == [-3, 6, 5, 4]
     assert "P37: clip_10 has no valid samples in ecg_right, ecg_left" in issues(study)
     assert "timed over" not in issues(study)
-    assert study.subjects["personality_1"].tolist() == [0, 180]
+    traits = ["extraversion", "agreeableness", "conscientiousness", "emotional_stability"]
+    assert study.subjects.loc["ascertain/P37", [*traits, "openness"]].tolist() == [*range(180, 185)]
+
+
+def test_ascertain_eeg_with_nine_rows(copy):
+    path = (root := copy("ascertain")) / "ASCERTAIN_Raw/EEGData/Movie_P35/EEG_Clip1.mat"
+    savemat(_published.made(path), {"ThisEEG": _published.columns(2, 32, 9).T})
+    study = datasets.load_ascertain(root, subjects="P35", channels="eeg")
+    assert first_samples(study) == {f"eeg_{row}": 100 * row for row in range(1, 9)}
+    assert "P35: The EEG has nine rows" in issues(study)
+
+
+@pytest.mark.parametrize("name", ["mahnob", "deap"])
+def test_rows_that_are_cut_to_the_stimulus_are_not_trimmed_again(load, name):
+    def seconds(X, **params):
+        steps = make_pipeline(Butterworth(lowpass=1), Trimmer(0.25, 0.25, **params))
+        return steps.fit_transform(X.iloc[:1])["eda"].iloc[0].duration
+
+    study = load(name)
+    stimulus = study.data["eda"].iloc[0].duration
+    assert seconds(study.data, uncut_only=True) == stimulus
+    assert seconds(study.data) == stimulus - 0.5
+    assert seconds(study.recordings, uncut_only=True) == 4.5
 
 
 @pytest.mark.parametrize("unit", ["Ohm", ""])
@@ -277,6 +317,27 @@ def test_swell_file_in_which_the_table_has_only_relaxation(copy, minute, conditi
     block = study.segments.query("recording == 'block_1'")
     assert (block["condition"].tolist(), block["end"].max()) == (conditions, 65)
     assert f"only relaxation in block_1, so {issue}" in issues(study)
+
+
+@pytest.mark.parametrize(
+    "strays",
+    [[], ["N,1127"], ["N,1527"], ["R,1527"], ["N,1312"], ["N,1126", "N,1127"], ["R,0111"]],
+    ids=str,
+)
+def test_swell_truncated_and_stray_stamps(tmp_path, strays):
+    start = pd.Timestamp("2012-09-18 13:17").to_pydatetime()
+    signals = np.ones((8, 2048 * 330), np.float32)
+    write_poly5(tmp_path / "pp3_x_c1.S00", list("ABCDEFGH"), ["mV"] * 8, signals, 2048, start=start)
+    minutes = ["R,131700000", "R,131800000", "N,132", "N,132100000"]
+    minutes += [f"{stray}00000" for stray in strays]
+    lines = [f"PP3,1,{minute.replace(',', ',20120918T')}" for minute in minutes]
+    _published.made(tmp_path / _published.SWELL_MINUTES).write_text(
+        "\n".join(["PP,C,Condition,timestamp", *lines, ""])
+    )
+    study = datasets.load_swell(tmp_path, rest=True)
+    spans = study.segments[["condition", "start", "end"]].to_numpy().tolist()
+    assert spans == [["relaxation", 0, 120], ["neutral", 180, 300]]
+    assert issues(study).count("does not fit the rest of block 1") == len(strays)
 
 
 @pytest.mark.parametrize(

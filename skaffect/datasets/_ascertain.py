@@ -20,6 +20,7 @@ from ._source import Recording, Source, Subjects
 _CLIPS = 36
 _RATINGS = ("arousal", "valence", "engagement", "liking", "familiarity")  # as stored
 _RATES = {"ECG": 256, "GSR": 128, "EEG": 128}
+_TRAITS = ("extraversion", "agreeableness", "conscientiousness", "emotional_stability", "openness")
 _LAST_WITH_SLOW_EEG = 36
 _SHORTEST_CLIP_S = 50
 # Each column's file, kind and position there. The ECG is last, with or without acceleration.
@@ -38,6 +39,10 @@ _CAVEATS = {
     "EEG": "What the eight rows hold is unconfirmed; probably only eeg_1 is raw EEG. Each 32 Hz "
     "sample of P01 to P36 is repeated four times; the others' 128 Hz is approximate.",
 }
+_NINTH_ROW = (
+    "The EEG has nine rows. The first eight are returned; that they are the same eight as other "
+    "people's is unconfirmed."
+)
 
 _DESCR = """\
 ASCERTAIN: 58 people watched 36 film clips, with ECG, skin response and single-electrode EEG. The
@@ -81,6 +86,9 @@ class _Ascertain(Source):
             if stream == "EEG":
                 x = content["ThsEEG" if "ThsEEG" in content else "ThisEEG"]
                 is_slow = int(subject[1:]) <= _LAST_WITH_SLOW_EEG
+                if np.ndim(x) == 2 and len(x) == 9:  # as for P35 and P36
+                    self.note(subject, _NINTH_ROW)
+                    x = x[:8]
                 return shaped(x, path, "the EEG", 8, None).T.repeat(4 if is_slow else 1, axis=0)
             x = content[f"Data_{stream}"]
         width = 5 if stream == "GSR" else 3 if np.shape(x)[1:] == (3,) else 6
@@ -107,13 +115,12 @@ class _Ascertain(Source):
             yield self.trial(subject, f"clip_{clip:02d}", samples, ratings)
 
     def subject_table(self) -> pd.DataFrame:
-        traits = [f"personality_{n}" for n in range(1, 6)]  # their order is unconfirmed
         if not (path := self.optional_file("Dt_Personality.mat")):
-            return pd.DataFrame(columns=traits, dtype=float)
+            return pd.DataFrame(columns=_TRAITS, dtype=float)
         with laid_out(path, "Personality"):
-            shape = len(self.published_subjects), len(traits)
+            shape = len(self.published_subjects), len(_TRAITS)
             scores = shaped(read_matlab(path)["Personality"], path, "Personality", *shape)
-        return pd.DataFrame(scores, self.published_subjects, traits)
+        return pd.DataFrame(scores, self.published_subjects, _TRAITS)
 
 
 def load_ascertain(
@@ -145,6 +152,6 @@ def load_ascertain(
     study : Bunch
         As from `load_stress_predict`. ``target`` is the quadrant of arousal and valence, cut at the
         middle of the scale, which is high. ``ratings`` has five dimensions, on the scales in
-        ``SCALES``.
+        ``SCALES``. ``subjects`` has the five personality scores.
     """
     return _Ascertain(path).load(subjects, channels, return_X_y, progress)

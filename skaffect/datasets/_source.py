@@ -21,6 +21,7 @@ from ..io._channels import Channels, select_channels
 from ..io._folder import PathLike
 from ..labels import SCALES, quadrants
 from ..windowing import cut
+from ..windowing._trimmer import ALREADY_CUT
 from ._files import Files
 from ._labels import QUADRANTS, TARGET_NAMES
 
@@ -311,6 +312,7 @@ class Source(ABC):
         if self.has_self_reports:
             segments["self_report"] = ratings["stress"].to_numpy()
         ratings = ratings.reindex(data.index)
+        data.attrs[ALREADY_CUT] = True
         y = target if trace is None else ratings[trace]
         if return_X_y:
             return data, y

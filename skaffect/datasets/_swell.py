@@ -21,6 +21,7 @@ _FILE = re.compile(r"pp(\d+)_.*[_-]c([123])(_cont)?\.s00")  # the dates in these
 _POSITIONS = {"ecg": 7, "eda": 6}  # the channels' stored names are unconfirmed
 _CONDITIONS = {"N": "neutral", "T": "time_pressure", "I": "interruptions", "R": "relaxation"}
 _TIME_PRESSURE_FIRST = (1, 3, 5, 7, 9, 11, 13, 15, 17, 20, 22, 24)
+_LONGEST_BLOCK_S = 3600
 _MINUTES_FILE = "D - Physiology features (HR_HRV_SCL - final).csv"
 _RATINGS_FILE = "Behavioral-features - per minute.xlsx"
 _RATINGS = {  # _rc is recoded; the questionnaire's plain columns may run the other way
@@ -48,6 +49,18 @@ conditions are the publishers', and the ratings the participants' own. Neutral a
 Cite: Koldijk et al. 2014, The SWELL Knowledge Work Dataset for Stress and User Modeling Research,
 ICMI; data at doi:10.17026/dans-x55-69zp.
 Licence: the archive's terms."""
+
+
+def _strays(seconds: pd.Series, letters: pd.Series) -> pd.Series:
+    """Return which of a block's minutes stand apart from their condition, or precede its turn."""
+    is_stray = pd.Series(False, seconds.index)
+    for _, own in seconds.groupby(letters):
+        is_joined = own.isin(own + 60) | own.isin(own - 60)
+        if is_joined.any():
+            is_far = (own - own.quantile(0.5, interpolation="higher")).abs() > _LONGEST_BLOCK_S
+            is_stray[own.index] = ~is_joined | is_far
+    is_rest = letters == "R"
+    return is_stray | (~is_rest & (seconds <= seconds[is_rest & ~is_stray].max()))
 
 
 class _Swell(Source):
@@ -80,7 +93,8 @@ class _Swell(Source):
             return pd.DataFrame(columns=columns).astype({"timestamp": "datetime64[s]"})
         table = Table(read_text(path), columns)
         minutes = pd.DataFrame({name: [c.upper() for c in table.text(name)] for name in columns})
-        times = pd.to_datetime(minutes["timestamp"], format="%Y%m%dT%H%M%S%f", errors="coerce")
+        stamps = minutes["timestamp"].str.ljust(18, "0")  # some have lost their trailing zeros
+        times = pd.to_datetime(stamps, format="%Y%m%dT%H%M%S%f", errors="coerce")
         is_whole = times.notna() & minutes["Condition"].isin(_CONDITIONS)
         table.require(is_whole.to_numpy(), "N, T, I or R, and a time like 20120918T131600000")
         return minutes.assign(C=table.numbers("C"), timestamp=times)
@@ -97,9 +111,16 @@ class _Swell(Source):
         """Return by condition the seconds of the file that the per-minute table covers."""
         own = self._minutes.query("PP == @subject and C == @block")
         seconds = (own["timestamp"] - poly5_start(path)).dt.total_seconds()
+        is_stray = _strays(seconds, own["Condition"])
+        for time in own["timestamp"][is_stray]:
+            self.note(
+                subject,
+                f"The table's minute {time} does not fit the rest of block {block}, so it is "
+                "left out.",
+            )
         spans = {
             letter: (max(times.min(), 0), min(times.max() + 60, duration))
-            for letter, times in seconds.groupby(own["Condition"])
+            for letter, times in seconds[~is_stray].groupby(own["Condition"])
         }
         return {letter: span for letter, span in spans.items() if span[0] < span[1]}
 

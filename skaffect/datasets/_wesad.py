@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import cycle
 from typing import Any, ClassVar
 
 import numpy as np
@@ -36,8 +37,8 @@ _ASKED_AFTER = {
     "base": "baseline",
     "tsst": "stress",
     "fun": "amusement",
-    "medi 1": "meditation",
-    "medi 2": "meditation_2",
+    "medi 1": "meditation",  # the number names the exercise, and S14 did the second one first
+    "medi 2": "meditation",
 }
 _README = {
     "age": "age",
@@ -68,9 +69,10 @@ class _Wesad(Source):
     def has(self, subject: str) -> bool:
         return bool(self.files.find(f"{subject}.pkl"))
 
-    def _ratings(self, subject: str) -> dict[str, dict[str, float]]:
+    def _ratings(self, subject: str) -> list[tuple[str, dict[str, float]]]:
+        """Return each condition with the ratings given after it, in the order run."""
         if not (path := self.optional_file(f"{subject}_quest.csv", subject)):
-            return {}
+            return []
         file, order, answers = read_text(path), [], []
         for line in file.lines():
             tag, *cells = (c.strip(' "').lower() for c in re.split("[;,\t]", line.text.strip()))
@@ -86,7 +88,23 @@ class _Wesad(Source):
                 f"Expected a '# DIM' row for each condition of '# ORDER' in {path}, got "
                 f"{len(answers)} for {order}. It is cut short or edited; use the publisher's file."
             )
-        return {c: self.on_scale(subject, c, a) for c, a in zip(order, answers, strict=True)}
+        return [(c, self.on_scale(subject, c, a)) for c, a in zip(order, answers, strict=True)]
+
+    def _rated(self, subject: str, segments: list[Segment]) -> list[Segment]:
+        """Give the n-th run of a condition the n-th ratings that were asked after it."""
+        asked, rated = self._ratings(subject), {}
+        for condition in dict.fromkeys(name for name, _ in asked):
+            answers = [answer for name, answer in asked if name == condition]
+            places = [k for k, s in enumerate(segments) if s.condition == condition]
+            if len(answers) in (1, len(places)):
+                rated |= dict(zip(places, cycle(answers)))
+            else:
+                self.note(
+                    subject,
+                    f"{condition} was rated {len(answers)} times, but the labels have "
+                    f"{len(places)} runs of it, so its ratings are left out.",
+                )
+        return [s._replace(ratings=rated.get(k, {})) for k, s in enumerate(segments)]
 
     def recordings(self, subject: str, channels: Sequence[str]) -> Iterator[Recording]:
         content, samples = read_pickle(path := self.files.require(f"{subject}.pkl")), {}
@@ -106,13 +124,12 @@ class _Wesad(Source):
                 if name == "chest_temp":
                     x = np.where(x < -273, np.nan, x)  # drop-outs are stored as absolute zero
                 samples[name] = x / 64 if name.startswith("wrist_acc") else x
-        ratings = self._ratings(subject)
-        segments = named_apart(
+        segments = [
             Segment(first / _LABEL_RATE, end / _LABEL_RATE, int(code) - 1, _CONDITIONS[code])
             for first, end, code in runs(codes)
             if code in _CONDITIONS
-        )
-        segments = [s._replace(ratings=ratings.get(s.condition, {})) for s in segments]
+        ]
+        segments = named_apart(self._rated(subject, segments))
         yield Recording("session", self.checked_cells(subject, "session", samples), segments)
 
     def subject_table(self) -> pd.DataFrame:
@@ -152,7 +169,7 @@ def load_wesad(
         ``chest_resp``, ``wrist_bvp``, ``wrist_eda`` and ``wrist_temp``. ``"acc"`` gives
         ``chest_acc_x`` and so on.
     rest : bool, default=False
-        Also return ``meditation`` and ``meditation_2``, as class 3.
+        Also return ``meditation`` and ``meditation_2``, numbered in the order run, as class 3.
     return_X_y, progress
         As in `load_stress_predict`.
 

@@ -11,6 +11,8 @@ from .._frame.columns import is_timed
 from .._frame.index import has_level, level
 from ._grid import Pieces, row_durations, take_pieces, timed_columns
 
+ALREADY_CUT = "already_cut"  # among the attrs of a frame whose rows are all labelled time
+
 
 class Trimmer(FrameStep):
     """Drop seconds from the start and the end of each row, without copying samples.
@@ -22,6 +24,9 @@ class Trimmer(FrameStep):
     ----------
     start, end : float, default=0
         Seconds to drop. The end is that of the row's shortest column.
+    uncut_only : bool, default=False
+        Drop nothing from rows that are already cut to their stimulus or task. That is so where
+        ``X.attrs["already_cut"]`` is true, as in the ``data`` of a published set.
     rate : float, optional
         Samples per second, for plain arrays only. The result is a frame all the same.
 
@@ -40,12 +45,21 @@ class Trimmer(FrameStep):
         **FrameStep._parameter_constraints,
         "start": [NOT_NEGATIVE],
         "end": [NOT_NEGATIVE],
+        "uncut_only": ["boolean"],
     }
     _wanted = "a signal or beats column"
 
-    def __init__(self, start: float = 0, end: float = 0, *, rate: float | None = None) -> None:
+    def __init__(
+        self,
+        start: float = 0,
+        end: float = 0,
+        *,
+        uncut_only: bool = False,
+        rate: float | None = None,
+    ) -> None:
         self.start = start
         self.end = end
+        self.uncut_only = uncut_only
         self.rate = rate
 
     def _accepts(self, dtype: Any) -> bool:
@@ -56,16 +70,18 @@ class Trimmer(FrameStep):
 
     def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         shortest, longest = row_durations(timed_columns(frame))
-        kept = np.maximum((shortest if self.end else longest) - self.start - self.end, 0)
-        if emptied := np.count_nonzero((kept == 0) & (longest > 0) & (self.start + self.end > 0)):
+        is_spared = self.uncut_only and frame.attrs.get(ALREADY_CUT)
+        start, end = (0, 0) if is_spared else (self.start, self.end)
+        kept = np.maximum((shortest if end else longest) - start - end, 0)
+        if emptied := np.count_nonzero((kept == 0) & (longest > 0) & (start + end > 0)):
             problem = (
                 f"Trimmer leaves nothing of {emptied} of {len(frame)} rows, which last no more "
-                f"than the {self.start + self.end:g} s that it drops. Trim less."
+                f"than the {start + end:g} s that it drops. Trim less."
             )
             if not kept.any():
                 raise ValueError(problem)
             warnings.warn(problem, stacklevel=2)
-        pieces = Pieces(np.arange(len(frame)), np.full(len(frame), float(self.start)), kept)
+        pieces = Pieces(np.arange(len(frame)), np.full(len(frame), float(start)), kept)
         trimmed = take_pieces(frame, pieces)
         if has_level(frame, "row"):
             return trimmed.set_index(pd.Index(level(frame, "row"), name="row"), append=True)
