@@ -10,7 +10,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skaffect.io import _folder, read_e4, read_e4_tags
-from skaffect.io._plain_numbers import parse_plain_numbers
 
 START = 1560452625
 START_DATE = "2019-06-13 19:03:45"
@@ -255,11 +254,12 @@ def test_wrong_path(session, tmp_path):
 DECIMALS = st.from_regex(r" ?-?[0-9]{1,7}(\.[0-9]{0,8})?", fullmatch=True)
 
 
-@given(st.lists(st.tuples(DECIMALS, DECIMALS), min_size=1), st.sampled_from(["\n", "\r\n"]))
-def test_compiled_parser_gives_the_same_bits_as_float(rows, ending):
-    text = "".join(",".join(row) + ending for row in rows)
-    expected = np.array([[float(value) for value in row] for row in rows])
-    assert parse_plain_numbers(text.encode(), 0, 2, ",").T.tobytes() == expected.tobytes()
+@given(st.lists(DECIMALS, min_size=1), st.sampled_from(["\n", "\r\n"]))
+def test_samples_are_the_numbers_written(cells, ending):
+    with tempfile.TemporaryDirectory() as folder:
+        text = EDA_HEADER + "".join(own + ending for own in ["0.5", *cells])
+        Path(folder, "EDA.csv").write_bytes(text.encode())
+        assert cell(folder, "eda")[1:].tolist() == list(map(float, cells))
 
 
 @given(st.lists(st.text("0123456789.-e ,", max_size=20), min_size=1, max_size=3))

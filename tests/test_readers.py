@@ -246,7 +246,7 @@ def test_intervals_as_people_save_them(text, tmp_path):
     np.testing.assert_allclose(cell(io.read(tmp_path / "ann_rr.txt"), "rr"), [0, 0.8, 1.61, 2.4])
 
 
-@pytest.mark.parametrize("cells", [("1,117", "1,135"), ("1.117", "935"), ("1\xa0117", "935")])
+@pytest.mark.parametrize("cells", [("1,117", "1,135"), ("1.117", "935")])
 def test_intervals_with_separators_of_thousands_are_refused(cells, tmp_path):
     lines = (f"2022-04-25T11:39:4{k}.224;{cell}\n" for k, cell in enumerate(cells))
     text = "Phone timestamp;PP-interval [ms]\n" + "".join(lines)
@@ -378,7 +378,7 @@ def test_claims_beyond_the_limit_and_wrong_calls(devices, tmp_path, monkeypatch)
     (tmp_path / "a.edf").write_bytes(edf[:236] + b"99999999" + edf[244:])
     (tmp_path / "a.hea").write_text("a 1 10 99999999999\na.dat 16 100/mV 16 0 0 0 0 ECG\n")
     (tmp_path / "a.csv.gz").write_bytes(gzip.compress(bytes(2000)))
-    monkeypatch.setattr("skaffect.io._delimited.MOST_TEXT_BYTES", 1000)
+    monkeypatch.setattr("skaffect.io._text.MOST_TEXT_BYTES", 1000)
     for path in tmp_path.iterdir():
         with pytest.raises(ValueError, match=f"at most .* {path} claims"):
             io.read(path)

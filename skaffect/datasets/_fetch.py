@@ -69,7 +69,7 @@ def _list_with_checksum(sha256: str, urls: Sequence[str], folder: Path) -> Path:
 def _list_with_entries(entries: Sequence[str], urls: Sequence[str], folder: Path) -> Path:
     """Fetch a list whose own checksum is unknown, and know it by the checksums and names in it."""
     path = _download(urls, _SUMS, None, folder)
-    if not set(entries) <= set(path.read_text("utf-8", "replace").split()):
+    if not {entry.encode() for entry in entries} <= set(path.read_bytes().split()):
         path.unlink()  # or a proxy's sign-in page would stay in the cache
         raise ValueError(f"Expected the publisher's file at {urls[0]}/{_SUMS}, got another.")
     return path

@@ -15,8 +15,8 @@ import pandas as pd
 from scipy.io import matlab
 
 from .._dsp.jit import Array
-from ..io._delimited import read_cells
-from ..io._table import _key
+from ..io._table import Table
+from ..io._text import open_text
 
 MAX_MATLAB_BYTES = 4 * 2**30  # unpacked
 _COMPRESSED = 15  # MATLAB's code for a variable in a zlib stream
@@ -133,20 +133,9 @@ def read_columns(
     path: Path, numbers: Sequence[str], text: Sequence[str] = (), sheet: str | None = None
 ) -> pd.DataFrame:
     """Return these columns of a table, whatever their order and letter case."""
-    table = read_cells(path, sheet=sheet)
-    names, spelled = [*text, *numbers], [_key(name) for name in table]
-    if any(spelled.count(_key(name)) != 1 for name in names):
-        raise ValueError(f"Expected the columns {names} in {path}, got {list(table)}. {_MEND}")
-    table = table.iloc[:, [spelled.index(_key(name)) for name in names]].set_axis(names, axis=1)
-    for name in numbers:
-        values = pd.to_numeric(table[name], errors="coerce")
-        strays = table[name][values.isna()].dropna()
-        if len(strays := strays[strays != ""]):
-            raise ValueError(
-                f"Expected numbers as {name} in {path}, got {strays.iloc[0]!r}. {_MEND}"
-            )
-        table[name] = values.astype(float)
-    return table
+    table = Table.with_columns(open_text(path, sheet=sheet), [*text, *numbers])
+    values = dict(zip(numbers, table.matrix(numbers), strict=True))
+    return pd.concat([table.frame(text), pd.DataFrame(values, table.lines)], axis=1)
 
 
 def read_timed(

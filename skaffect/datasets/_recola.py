@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,6 +12,9 @@ from .._frame.signal import SignalDtype
 from ..io._cells import Cells
 from ..io._channels import Channels
 from ..io._folder import PathLike
+from ..io._layout import Layout
+from ..io._table import Table
+from ..io._text import BEGINNING, open_text
 from ..labels import align_ratings
 from ._files import read_timed
 from ._source import Recording, Segment, Source, Subjects, trace_table
@@ -80,28 +82,26 @@ class _RecolaVideo(_Recola):
     def frames(self, subject: str) -> pd.DataFrame:
         """Return the features by time. They are found by name, since their order is unconfirmed."""
         path = self.files.require(subject + self.suffix, self.module)
-        with open(path, encoding="utf-8-sig", errors="replace") as file:
-            header = "".join(takewhile(lambda line: line.strip().lower() != "@data", file))
-            names = re.findall(r"(?im)^@attribute\s+['\"]?([^\s'\"]+)", header)
-            rows = [line.split(",") for line in map(str.strip, file) if line and line[0] != "%"]
+        file = open_text(path)
+        file.data = re.sub(rb"(?m)^%.*", b"", file.data)  # comments, which may stand among the rows
+        last = next((n for n in file.lines() if n.text.strip().lower() == "@data"), BEGINNING)
+        header = file.data[: last.end].decode()
+        names = re.findall(r"(?im)^@attribute\s+['\"]?([^\s'\"]+)", header)
         times = [name for name in names if "time" in name.lower()]
         features = {
             name: name.partition(_VIDEO_PREFIX)[2]
             for name in sorted(names)
             if _VIDEO_PREFIX in name and not name.endswith(_NOT_A_FEATURE)
         }
-        try:
-            if len(times) != 1 or not features:
-                raise ValueError(f"the attributes {names[:6]}")
-            if {len(row) for row in rows} != {len(names)}:
-                raise ValueError(f"rows that do not have {len(names)} values")
-            table = pd.DataFrame(rows, columns=names).replace("?", "nan")
-            table = table[[*times, *features]].astype(float)
-        except ValueError as error:
+        if len(times) != 1 or not features:
             raise ValueError(
-                f"Expected a time and numbers named {_VIDEO_PREFIX}... in {path}, got {error}. It "
-                "is cut short, or of another edition, such as AVEC's."
-            ) from error
+                f"Expected a time and numbers named {_VIDEO_PREFIX}... in {path}, got the "
+                f"attributes {names[:6]}. It is cut short, or of another edition, such as AVEC's."
+            )
+        columns = [*times, *features]
+        table = pd.DataFrame(
+            Table(file, Layout(",", names, last)).matrix(columns).T, columns=columns
+        )
         if len(features) != _N_VIDEO_FEATURES:
             self.note(subject, f"{path.name} has {len(features)} of {_N_VIDEO_FEATURES} features.")
         if count := table.isna().any(axis=1).sum():

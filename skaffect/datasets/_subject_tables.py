@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..io._delimited import read_cells
 from ..io._folder import read_text
+from ..io._layout import find_layout
 from ..io._table import Table
+from ..io._text import open_text
 from ._files import number_in, read_columns
 from ._source import Source
 
@@ -29,7 +30,7 @@ def numbered_table(
     if not (path := source.optional_file(file_name)):
         return empty
     try:
-        key = key or read_cells(path).columns[0]
+        key = key or next(filter(None, find_layout(open_text(path)).names))
         table = read_columns(path, list(numbers.values()), [key, *text.values()])
     except (ValueError, ImportError) as error:  # no reason to withhold the signals
         source.note(None, f"{file_name} is not read, so its values are missing. {error}")
@@ -50,7 +51,9 @@ def optional_table(
     `text` and `numbers` map our names for its columns to the publisher's.
     """
     try:
-        table = Table(read_text(source.folder / file_name), [*text.values(), *numbers.values()])
+        table = Table.with_columns(
+            read_text(source.folder / file_name), [*text.values(), *numbers.values()]
+        )
     except FileNotFoundError:
         source.note(None, f"{file_name} is not in the folder, so its values are missing.")
         return pd.DataFrame(columns=[*text, *numbers], dtype=float)
@@ -59,5 +62,5 @@ def optional_table(
         first = source.published_subjects[0]
         raise table.file.error(2, f"expected rows for subjects such as {first}, found none.")
     words = {ours: [w.lower() for w in table.text(theirs)] for ours, theirs in text.items()}
-    values = {ours: table.numbers(theirs) for ours, theirs in numbers.items()}
-    return pd.DataFrame(words | values, index=subjects).replace(["", "-"], np.nan)
+    values = dict(zip(numbers, table.matrix(list(numbers.values())), strict=True))
+    return pd.DataFrame(words | values, index=subjects).replace("", np.nan)

@@ -91,13 +91,13 @@ class _Swell(Source):
         columns = ["PP", "C", "Condition", "timestamp"]
         if not (path := self.optional_file(_MINUTES_FILE)):
             return pd.DataFrame(columns=columns).astype({"timestamp": "datetime64[s]"})
-        table = Table(read_text(path), columns)
+        table = Table.with_columns(read_text(path), columns)
         minutes = pd.DataFrame({name: [c.upper() for c in table.text(name)] for name in columns})
         stamps = minutes["timestamp"].str.ljust(18, "0")  # some have lost their trailing zeros
         times = pd.to_datetime(stamps, format="%Y%m%dT%H%M%S%f", errors="coerce")
         is_whole = times.notna() & minutes["Condition"].isin(_CONDITIONS)
         table.require(is_whole.to_numpy(), "N, T, I or R, and a time like 20120918T131600000")
-        return minutes.assign(C=table.numbers("C"), timestamp=times)
+        return minutes.assign(C=table.matrix(["C"])[0], timestamp=times)
 
     @cached_property
     def _ratings(self) -> dict[Any, dict[str, float]]:

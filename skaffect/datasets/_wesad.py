@@ -11,7 +11,10 @@ import pandas as pd
 from .._frame.signal import SignalDtype
 from ..io._channels import Channels
 from ..io._folder import PathLike, read_text
+from ..io._layout import delimiter_of, split
+from ..io._numbers import number
 from ..io._pickles import read_pickle
+from ..io._recording import naming
 from ._files import laid_out, shaped
 from ._source import Recording, Segment, Source, Subjects, named_apart, runs
 
@@ -74,14 +77,16 @@ class _Wesad(Source):
         if not (path := self.optional_file(f"{subject}_quest.csv", subject)):
             return []
         file, order, answers = read_text(path), [], []
+        delimiter = delimiter_of(file)
         for line in file.lines():
-            tag, *cells = (c.strip(' "').lower() for c in re.split("[;,\t]", line.text.strip()))
+            tag, *cells = split(line.text.lower(), delimiter)
             if tag == "# order":
                 order = [_ASKED_AFTER[cell] for cell in cells if cell in _ASKED_AFTER]
             elif tag == "# dim":
                 if len(cells) < 2 or any(cells[2:]):
                     raise file.error(line.number, f"expected valence and arousal, got {cells[:6]}.")
-                valence, arousal = (file.number(cell, line.number) for cell in cells[:2])
+                with naming(path):
+                    valence, arousal = map(number, cells[:2])
                 answers.append({"valence": valence, "arousal": arousal})
         if not order or len(order) != len(answers):
             raise ValueError(
@@ -92,7 +97,7 @@ class _Wesad(Source):
 
     def _rated(self, subject: str, segments: list[Segment]) -> list[Segment]:
         """Give the n-th run of a condition the n-th ratings that were asked after it."""
-        asked, rated = self._ratings(subject), {}
+        asked, rated = self._ratings(subject), dict[int, dict[str, float]]()
         for condition in dict.fromkeys(name for name, _ in asked):
             answers = [answer for name, answer in asked if name == condition]
             places = [k for k, s in enumerate(segments) if s.condition == condition]

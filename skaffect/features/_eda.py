@@ -8,7 +8,7 @@ import numpy as np
 from .._dsp.jit import Array, kernel
 from .._dsp.statistics import block_means
 from .._frame.base import FRACTION, NOT_NEGATIVE, POSITIVE
-from ..preprocessing._eda_decomposer import check_eda_rate, on_skin
+from ..preprocessing._eda_decomposer import check_eda, on_skin
 from ..preprocessing._eda_tonic import DEFAULT_CUTOFF, tonic_part
 from ._band_power import check_nyquist, resolved_powers, spectrum_of
 from ._base import MIN_COVERAGE, Covered, FeatureStep, Group, covered, keep_only
@@ -139,7 +139,7 @@ class EDAFeatures(FeatureStep):
         return summarise_responses(responses, len(values) / rate / 60)
 
     def _groups(self, source: Source) -> list[Group]:
-        check_eda_rate(source.signal, source.dtype)
+        check_eda(source.signal, source.dtype)
         fitting = {name: band for name, band in BANDS.items() if band[1] <= source.dtype.rate / 2}
         bands = fitting if self.bands is None else self.bands
         edges = check_nyquist(bands, source, "EDAFeatures")

@@ -8,7 +8,7 @@ import pandas as pd
 from .._dsp.statistics import block_means
 from .._frame.base import NOT_NEGATIVE, POSITIVE
 from .._frame.beats import BeatsRow
-from ..preprocessing._eda_decomposer import check_eda_rate, on_skin
+from ..preprocessing._eda_decomposer import check_eda, on_skin
 from ..windowing._events import EVENT_ONSET
 from ._base import FeatureStep, Group
 from ._eda import WORKING_RATE
@@ -140,7 +140,7 @@ class EventRelatedFeatures(FeatureStep):
 
     def _groups(self, source: Source) -> list[Group]:
         if source.kind == "eda":
-            check_eda_rate(source.signal, source.dtype)
+            check_eda(source.signal, source.dtype)
             return [Group(("scr_amplitude", "scr_latency", "scr_rise_time"), self._response)]
         check_beats(source)
         return [Group(("hr_before", "hr_after", "hr_change"), self._heart)]

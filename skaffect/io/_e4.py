@@ -15,11 +15,11 @@ from . import _e4_files as files
 from ._cells import Cells, frame_of_cells
 from ._channels import Channels, select_channels
 from ._folder import Folder, PathLike
+from ._intervals import beats_of_intervals
 from ._recording import Content
 
 MAX_START_OFFSET_S = 600
 _MOST_UNEVEN_S = 60  # the files of a whole session end within seconds of each other
-_HEADER_BYTES = 2**14
 
 
 class _Stream(NamedTuple):
@@ -48,8 +48,8 @@ KINDS = {name: str(kind_of(dtype)) for name, dtype in DTYPES.items()}
 class Session:
     """One session's files, on a clock that starts with its first sample."""
 
-    def __init__(self, path: PathLike) -> None:
-        self._folder = Folder(path)
+    def __init__(self, path: PathLike, encoding: str | None = None) -> None:
+        self._folder = Folder(path, encoding)
         self._streams = [stream for stream in _STREAMS if stream.pattern in self._folder]
         if not self._streams:
             raise FileNotFoundError(
@@ -63,7 +63,7 @@ class Session:
         starts, errors = {}, []
         for stream in self._streams:
             try:
-                head = self._folder.text(stream.pattern, _HEADER_BYTES)
+                head = self._folder.text(stream.pattern, is_head=True)
                 starts[head.name] = files.read_start(head, len(stream.channels)).time
             except ValueError as error:  # it is raised again if that channel is read
                 errors.append(error)
@@ -99,7 +99,7 @@ class Session:
         file = self._folder.text(_INTERVALS)
         start, ends, lengths = files.read_intervals(file)
         ends = ends + (0 if start is None else self._offset(start, file.name))
-        return files.beats_of_intervals(ends[ends >= 0], lengths[ends >= 0], duration)
+        return beats_of_intervals(ends[ends >= 0], lengths[ends >= 0], duration)
 
     def raw_channels(self) -> list[str]:
         """Return the channels at hand that the device measured and did not derive."""
@@ -139,15 +139,20 @@ class Session:
         return files.read_tags(self._folder.text(_TAGS)) - self.start
 
 
-def e4_content(path: PathLike, channels: Channels = None) -> Content:
-    session = Session(path)
+def e4_content(path: PathLike, channels: Channels = None, encoding: str | None = None) -> Content:
+    session = Session(path, encoding)
     cells = session.read(select_channels(channels, KINDS, session.raw_channels() or ["hr"]))
     tags = session.tags() if _TAGS in session._folder else np.empty(0)
     return Content(cells, [(time, time, "tag") for time in tags.tolist()])
 
 
 def read_e4(
-    path: PathLike, *, subject: Any = None, recording: Any = None, channels: Channels = None
+    path: PathLike,
+    *,
+    subject: Any = None,
+    recording: Any = None,
+    channels: Channels = None,
+    encoding: str | None = None,
 ) -> pd.DataFrame:
     """Read one session of an Empatica E4 wristband.
 
@@ -164,6 +169,8 @@ def read_e4(
         ``acc_y``, ``acc_z`` (kind ``acc``, g), ``hr`` (bpm) and ``ibi`` (a beats column, in
         which the stretches that the device skipped are not normal). Columns keep this order.
         By default, those of the first six whose files are there.
+    encoding : str, optional
+        That of the files' text, if it is not UTF-8.
 
     Returns
     -------
@@ -181,13 +188,13 @@ def read_e4(
     --------
     read_e4_tags : The button presses, on the same clock.
     """
-    session = Session(path)
+    session = Session(path, encoding)
     names = select_channels(channels, KINDS, session.raw_channels() or ["hr"])
     dtypes = {name: DTYPES[name] for name in names}
     return frame_of_cells([session.read(names)], dtypes, subject, recording)
 
 
-def read_e4_tags(path: PathLike) -> Array:
+def read_e4_tags(path: PathLike, *, encoding: str | None = None) -> Array:
     """Read the button presses of an Empatica E4 session.
 
     Warns if some lie outside the session, which a wrong time zone causes.
@@ -196,13 +203,15 @@ def read_e4_tags(path: PathLike) -> Array:
     ----------
     path : path
         The session's folder or zip. The file is ``tags.csv``, or named like ``tags_S02.csv``.
+    encoding : str, optional
+        That of the files' text, if it is not UTF-8.
 
     Returns
     -------
     tags : ndarray of shape (n_tags,)
         Seconds from the first sample, in the file's order; possibly none.
     """
-    session = Session(path)
+    session = Session(path, encoding)
     tags, duration = session.tags(), session.duration()
     if len(outside := tags[(tags < 0) | (tags > duration + _MOST_UNEVEN_S)]):
         warnings.warn(

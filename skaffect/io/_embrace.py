@@ -10,8 +10,7 @@ from .._extras import import_extra
 from .._frame.beats import Beats
 from ._cells import Cells
 from ._grid import Clock
-from ._recording import Content, blaming, signal
-from ._tables import naming
+from ._recording import Content, blaming, naming, signal
 
 _STREAMS = {
     "bvp": {"bvp": "values"},

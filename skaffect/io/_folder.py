@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from pathlib import Path
 
-from ._text import TextFile
+from ._text import HEAD_BYTES, TextFile
 
 PathLike = str | os.PathLike[str]
 
@@ -20,8 +20,8 @@ _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, Runtime
 class Folder:
     """A folder's own files, or all files of a zip, found by name in any letter case."""
 
-    def __init__(self, path: PathLike) -> None:
-        self.path = Path(path).expanduser()
+    def __init__(self, path: PathLike, encoding: str | None = None) -> None:
+        self.path, self._encoding = Path(path).expanduser(), encoding
         self._is_zip = not self.path.is_dir()
         self._sizes = self._list_zip() if self._is_zip else self._list_folder()
 
@@ -60,7 +60,7 @@ class Folder:
             )
         return found[0] if found else None
 
-    def text(self, pattern: str, first_bytes: int | None = None) -> TextFile:
+    def text(self, pattern: str, is_head: bool = False) -> TextFile:
         """Return the one file whose name matches a regular expression, or its beginning."""
         member = self._find(pattern)
         if member is None:
@@ -73,18 +73,18 @@ class Folder:
                 f"Expected a file of at most {MAX_FILE_BYTES:,} bytes, but {name} claims {size:,}."
             )
         # The size is always passed, so that a zip which understates it cannot inflate further.
-        count = size + 1 if first_bytes is None else first_bytes
+        count = HEAD_BYTES if is_head else size + 1
         if not self._is_zip:
             with open(name, "rb") as file:
-                return TextFile(name, file.read(count))
+                return TextFile(name, file.read(count), self._encoding, is_head)
         try:
             with zipfile.ZipFile(self.path) as archive, archive.open(member) as packed:
                 data = packed.read(count)
         except (*_ZIP_ERRORS, OSError) as error:
             raise ValueError(f"Cannot unpack {name} ({error}). Fetch the zip again.") from error
-        return TextFile(name, data)
+        return TextFile(name, data, self._encoding, is_head)
 
 
-def read_text(path: Path) -> TextFile:
+def read_text(path: Path, encoding: str | None = None) -> TextFile:
     """Return the file at `path`, under the same rules as the files of a `Folder`."""
-    return Folder(path.parent).text(re.escape(path.name))
+    return Folder(path.parent, encoding).text(re.escape(path.name))

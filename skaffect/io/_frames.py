@@ -10,13 +10,14 @@ import pandas as pd
 from .._dsp.fir import resample
 from .._dsp.gaps import across_gaps
 from .._frame.columns import kind_of
+from .._frame.kinds import STANDARD_UNITS, UNKNOWN_UNIT, electrodes_among, is_arbitrary
+from .._frame.plausible import can_be_standard, unit_error
 from .._frame.signal import Signal, SignalDtype
 from ..windowing._events import UNMARKED
 from ._cells import Cells, frame_of_cells
 from ._channels import select_channels
 from ._recording import Content, by_name, holds_markers, markers_of, signal, tidy_name
 
-_HIGHEST_US = 300  # far beyond any skin's conductance
 _ONE_RATE = 0.01  # by which the clocks of one kind of device differ
 
 
@@ -28,13 +29,16 @@ def relabelled(
     cells, markers = by_name((spell(n), c) for n, c in content.cells.items()), list(content.markers)
     for name, codes in list(cells.items()):
         is_asked = name in map(spell, [channels] if isinstance(channels, str) else channels or ())
-        if isinstance(codes, Signal) and not is_asked and holds_markers(name, codes[:]):
+        if isinstance(codes, Signal) and holds_markers(name, codes[:]):
             markers += markers_of(name, codes[:], np.arange(len(codes)) / codes.rate, codes.rate)
-            del cells[name]
+            if not is_asked:
+                del cells[name]
     kinds, units = ({spell(k): v for k, v in (given or {}).items()} for given in (kinds, units))
     signals = [name for name, cell in cells.items() if isinstance(cell, Signal)]
     if strays := [name for name in (*kinds, *units) if name not in signals]:
         raise ValueError(f"Expected kinds= and units= for some of {signals}, got {strays}.")
+    others = {name for name in signals if kind_of(cells[name].dtype) == "other"}
+    kinds = dict.fromkeys(electrodes_among(signals) & others, "eeg") | kinds
     for name in {*kinds, *units}:
         cell: Any = cells[name]
         cells[name] = signal(
@@ -44,16 +48,21 @@ def relabelled(
         asked = map(tidy_name, [channels] if isinstance(channels, str) else channels)
         own = {name: str(kind_of(cell.dtype)) for name, cell in cells.items()}
         cells = {name: cells[name] for name in select_channels(list(asked), own, ())}
-    if not cells:
+    if not cells and (content.cells or not markers):  # a file may hold only annotations
         raise ValueError("Expected a channel with samples, got none.")
     for name, cell in cells.items():
-        is_skin = isinstance(cell, Signal) and cell.unit == "µS" and name not in units
-        if is_skin and np.count_nonzero(cell[::100] > _HIGHEST_US) > len(cell[::100]) / 2:
-            raise ValueError(
-                f"Expected {name!r} in µS, but it is mostly above {_HIGHEST_US}. Say what it is "
-                f'in, as in units={{{name!r}: "Ohm"}}; "a.u." leaves it as it is.'
-            )
+        if isinstance(cell, Signal) and cell.kind in STANDARD_UNITS and name not in units:
+            _check_unit(name, cell)
     return Content(cells, markers, content.subject)
+
+
+def _check_unit(name: str, cell: Signal) -> None:
+    """Raise for EDA, temperature or acceleration that has not come to µS, °C or g."""
+    unit = str(cell.unit)
+    if unit == UNKNOWN_UNIT or (unit == "µS" and not can_be_standard("eda", cell[:], 0, len(cell))):
+        raise unit_error(name, cell.kind, "its values are far too large for that")
+    if unit != STANDARD_UNITS[cell.kind] and not is_arbitrary(unit):
+        raise unit_error(name, cell.kind, f"its unit {unit!r} cannot be converted")
 
 
 def _at_one_rate(rows: Sequence[Cells], name: str) -> None:
@@ -74,7 +83,8 @@ def _marker_rows(content: Content) -> pd.DataFrame:
     table = pd.DataFrame(
         {"start": np.array(starts, float), "end": np.array(ends, float), "label": labels}
     )
-    edges = np.unique([*starts, max(cell.duration for cell in content.cells.values())])
+    durations = [cell.duration for cell in content.cells.values()] or ends
+    edges = np.unique([*starts, max(durations, default=0)])
     following = np.append(edges, edges[-1] + 1)[np.searchsorted(edges, table["start"], "right")]
     table["end"] = table["end"].where(table["end"] > table["start"], following)
     return table.sort_values("start", kind="stable")

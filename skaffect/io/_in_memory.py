@@ -12,7 +12,8 @@ from .._frame.ragged import starts_of
 from ..windowing._grid import row_starts
 from ._frames import as_frames, relabelled
 from ._recording import Content, signal, tidy_name
-from ._wide import check_one_recording, clock_of_rows, find_time, seconds_of, wide_content
+from ._times import find_time, seconds_of, times_in
+from ._wide import check_one_recording, clock_of_rows, wide_content
 
 
 def _recordings(
@@ -150,7 +151,7 @@ def from_long(
             first, seconds = (
                 (0, np.arange(len(own)) / rate)
                 if column is None
-                else seconds_of(own[column], time_unit, rate)
+                else seconds_of(times_in(own, column), time_unit, rate)
             )
             found[str(name)] = (
                 first,

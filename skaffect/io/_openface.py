@@ -1,6 +1,5 @@
 """The tables that OpenFace writes for a video."""
 
-import io
 import re
 from os import PathLike
 from pathlib import Path
@@ -9,12 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._dsp.jit import Array
 from .._frame.index import make_index, with_starts
 from .._frame.signal import check_rate
-from ._delimited import read_bytes
-from ._table import find_header
-from ._text import Line, TextFile, split
+from ._layout import find_layout
+from ._table import Table
+from ._text import open_text
 
 _KEYS = "frame", "timestamp", "success"
 _NAMES = r"frame|face_id|timestamp|confidence|success|(gaze|eye_lmk|pose|[xyzXYZp])_\w+|AU\d+_[rc]"
@@ -28,30 +26,6 @@ def _usual_spelling(name: str) -> str:
     return re.sub(r"^au(?=\d)|(?<=^pose_)[tr](?=[xyz]$)", lambda m: m[0].upper(), words.lower())
 
 
-def _numbers(file: TextFile, header: Line, delimiter: str, used: list[int], width: int) -> Array:
-    """Return the `used` columns. What pandas cannot read whole is read cell by cell."""
-    try:
-        body = io.BytesIO(file.data[header.end :])
-        values = pd.read_csv(
-            body, sep=delimiter, header=None, dtype=float, skipinitialspace=True
-        ).to_numpy()
-        if values.shape[1] == width and np.isfinite(values).all():
-            return values[:, used]
-    except ValueError:
-        pass
-    rows = []
-    for line in file.lines(header):
-        if any(cells := split(line.text, delimiter)):
-            if len(cells) <= used[-1] or any(cells[width:]):
-                raise file.error(
-                    line.number,
-                    f"expected {width} cells as in the header, got {len(cells)}. The file is cut "
-                    "short, or has a delimiter within a cell.",
-                )
-            rows.append([file.number(cells[k], line.number) for k in used])
-    return np.array(rows).reshape(-1, len(used))
-
-
 def read_openface(
     path: str | PathLike[str],
     subject: Any = None,
@@ -59,6 +33,7 @@ def read_openface(
     *,
     rate: float | None = None,
     face: int | None = None,
+    encoding: str | None = None,
 ) -> pd.DataFrame:
     """Return OpenFace's measures, one row for each frame. Where it lost the face they are NaN.
 
@@ -73,6 +48,8 @@ def read_openface(
         Frames per second, to take the times from the frames' numbers instead of the time stamps.
     face : int, optional
         The ``face_id`` to read, if the file has several.
+    encoding : str, optional
+        That of the file's text, if it is not UTF-8.
 
     Returns
     -------
@@ -81,16 +58,18 @@ def read_openface(
         or any that are not OpenFace's.
     """
     path = Path(path)
-    file = read_bytes(path)
-    header, delimiter, _ = find_header(file, _KEYS)
-    names = pd.Index([_usual_spelling(cell) for cell in split(header.text, delimiter)])
+    file = open_text(path, encoding)
+    layout = find_layout(file, columns=_KEYS)
+    header, names = layout.last, pd.Index(map(_usual_spelling, layout.names))
     used = np.flatnonzero(names.str.fullmatch(_NAMES)).tolist()
     if (repeated := names[used].duplicated()).any():
         raise file.error(
             header.number,
             f"expected distinct names, but {names[used][repeated][0]!r} repeats. Keep their case.",
         )
-    table = pd.DataFrame(_numbers(file, header, delimiter, used, len(names)), columns=names[used])
+    # Names that differ only in their case would count as repeats, so the columns go by number.
+    rows = Table(file, layout._replace(names=[name and str(k) for k, name in enumerate(names)]))
+    table = pd.DataFrame(rows.matrix(list(map(str, used))).T, columns=names[used], copy=False)
     if table.empty:
         raise file.error(header.number + 1, "expected a row for each frame, got none.")
     faces = table.get("face_id", pd.Series(0, table.index))

@@ -11,10 +11,11 @@ import numpy as np
 
 from .._dsp.jit import Array
 from .._frame.kinds import ARBITRARY_UNIT
-from ._delimited import Layout, read_bytes, read_rows, without_empty_rows
 from ._grid import Clock
-from ._recording import Content, Marker, blaming, by_name, runs, signal
-from ._tables import naming
+from ._layout import Layout
+from ._recording import Content, Marker, blaming, by_name, naming, runs, signal
+from ._table import Table
+from ._text import open_text
 
 _KINDS = {"BVP": "ppg", "RESP": "resp", "PZT": "resp", "RIP": "resp", "XYZ": "acc", "TMP": "temp"}
 
@@ -71,16 +72,16 @@ def _channels(device: dict[str, Any], columns: list[Array]) -> list[tuple[str, A
     return cells
 
 
-def opensignals_content(path: Path) -> Content:
+def opensignals_content(path: Path, encoding: str | None = None) -> Content:
     """Lost packets, which the counter shows, become gaps."""
-    file = read_bytes(path)
+    file = open_text(path, encoding)
     header = list(takewhile(lambda line: line.text.startswith("#"), file.lines()))
     with blaming(path, "an OpenSignals file"):
         devices = sorted(
             json.loads(header[1].text[1:]).values(), key=lambda d: d.get("position", 0)
         )
         names = [name for device in devices for name in device["column"]]
-        table = without_empty_rows(read_rows(file, Layout("\t", names, header[-1])))
+        table = Table(file, Layout("\t", names, header[-1])).frame()
         columns, rate = (
             [column.to_numpy(float) for _, column in table.items()],
             devices[0]["sampling rate"],

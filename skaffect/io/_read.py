@@ -5,6 +5,7 @@ import inspect
 import re
 import warnings
 from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +17,15 @@ from ._edf import edf_content
 from ._embrace import embrace_content, embrace_files
 from ._folder import PathLike
 from ._frames import as_frames, relabelled
+from ._intervals import INTERVALS, holds_intervals, rr_content
+from ._layout import find_layout
 from ._opensignals import opensignals_content
-from ._polar import INTERVALS, is_logged, polar_content, rr_content
+from ._polar import is_logged, polar_content
 from ._poly5 import poly5_content
-from ._recording import Content
-from ._tables import bids_content, naming, shimmer_content, table_content
+from ._recording import Content, kind_of_label, naming
+from ._table import Table
+from ._tables import bids_content, shimmer_content, table_content
+from ._text import MOST_TITLE_LINES, TextFile, open_text
 from ._wfdb import wfdb_content
 from ._xdf import xdf_content
 
@@ -49,10 +54,8 @@ _BY_EXTENSION = {
     **dict.fromkeys(["hea", "dat"], "wfdb"),
     **dict.fromkeys(["poly5", "s00"], "poly5"),
     **dict.fromkeys(["rr", "rri", "ibi"], "rr"),
-    **dict.fromkeys(["xlsx", "gz"], "table"),
 }
-_EXTENSIONS = sorted([*_BY_EXTENSION, "csv", "tsv", "txt"])
-_BESIDE_INTERVALS = re.compile(r"time|date|beat|index|interval|(?<![a-z])(hr|ms)", re.IGNORECASE)
+_EXTENSIONS = sorted([*_BY_EXTENSION, "csv", "gz", "tsv", "txt", "xlsx"])
 _FIELD = re.compile(r"\{(subject|recording)\}")
 
 
@@ -71,28 +74,36 @@ def _format_of(path: Path, options: dict[str, Any]) -> str:
             f"Expected a file that ends in one of {_EXTENSIONS}, got {path}. Pass format=; or use "
             "load for a frame that skaffect saved, and vision.read_video for a video."
         )
-    with path.open("rb") as file:
-        head = file.read(2**10).decode(errors="replace")
-    if "OpenSignals" in head[:40]:
+    head = open_text(path, options.get("encoding"), options.get("sheet"), is_head=True)
+    return _format_of_text(path, head, options)
+
+
+def _format_of_text(path: Path, head: TextFile, options: dict[str, Any]) -> str:
+    text = "\n".join(line.text for line in islice(head.lines(), MOST_TITLE_LINES))
+    if "OpenSignals" in text[:40]:
         return "opensignals"
-    if re.match(r"\W*frame\W+(face_id\W+)?timestamp\W+confidence\W+success", head):
+    if re.search(r"(?im)^\W*frame\W+(face_id\W+)?timestamp\W+confidence\W+success", text):
         raise ValueError(f"Expected signals, got OpenFace's features in {path}. Use read_openface.")
-    if "phone timestamp" in head.lower():
+    if re.search(r"(?i)phone.?timestamp", text):
         return "polar"
-    if re.search(r"timestamp\w*_cal\b", head, re.IGNORECASE):
+    if re.search(r"(?i)timestamp[\w ]*[_ ]cal\b", text):
         return "shimmer"
-    if path.stem.upper() in ("ACC", "BVP", "EDA", "HR", "IBI", "TEMP") and re.match(
-        r"\d{10}\b", head
-    ):
+    # A start time and a rate, or the name of the intervals, would pass for samples.
+    if re.match(r"(\d{10}(\.\d+)?)(, ?\1)*(\n\d{1,3}(\.0*)?(,.*)?\n|, ?IBI)", text):
         raise ValueError(f"Expected the folder of an E4 session, got one of its files, {path}.")
-    # Bare numbers could be anything, so a name must say that they are intervals.
-    first = next(iter(head.strip().splitlines()), "")
-    names = [cell for cell in re.split("[;,\t]", first) if re.search("[a-zA-Z]{2}", cell)]
-    others = [name for name in names if not INTERVALS.search(name)]
-    is_named = (len(others) < len(names) or INTERVALS.search(path.stem)) and all(
-        map(_BESIDE_INTERVALS.search, others)
+    if "rate" in options or not INTERVALS.search(f"{path.stem} {options.get('names')} {text}"):
+        return "table"
+    # Bare numbers could be anything, so the file's name or a title must call them intervals.
+    if not re.search(r"(?im)^[^\d\n]*[a-z]{2}", text) and "names" not in options:
+        return "rr"
+    try:
+        table = Table(head, find_layout(head, names=options.get("names"))).frame()
+    except ValueError:  # the reader will name the cause
+        return "table" if options.keys() - {"encoding", "decimal"} else "rr"
+    is_lone = table.shape[1] == 1 and kind_of_label(table.columns[0]) == "other"
+    return (
+        "rr" if holds_intervals(table.set_axis(["rr"], axis=1) if is_lone else table) else "table"
     )
-    return "rr" if is_named and "rate" not in options else "table"
 
 
 def _without_strays(paths: list[Path]) -> list[Path]:
@@ -177,7 +188,8 @@ def read(
     progress : bool, optional
         By default a study shows a bar in a terminal.
     **options
-        Those of the format's reader, such as ``rate=`` for `read_table`.
+        Those of the format's reader, such as ``rate=`` for `read_table`. Every format of text
+        takes ``encoding=``, for a file that is not in UTF-8.
 
     Returns
     -------

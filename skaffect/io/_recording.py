@@ -14,9 +14,11 @@ from .._frame.kinds import (
     STANDARD_UNITS,
     has_physical_unit,
     kind_of_name,
+    may_be_electrode,
     needs_conversion,
     to_standard_unit,
 )
+from .._frame.plausible import unstated_unit
 from .._frame.signal import Signal, SignalDtype
 from ._cells import Cells
 
@@ -33,11 +35,6 @@ _LEAD_IN_VOLTS = re.compile(r"i|v[1-6]?")
 _LABELS = re.compile(r"(?<![a-z])(labels?|condition|class|target|phase|task)(?![a-z])")
 _EVENTS = re.compile(
     r"(?<![a-z])(markers?|events?|trigger|tag|stim(ulus)?|annotations?)(?![a-z])|^status$"
-)
-UNIT = re.compile(
-    r"(|[munµμkM]) ?(V|S|g|A|Ohms?|Ω|mhos?|volts?|secs?|siemens)|seconds|mins?|minutes|h|hours|days"
-    r"|%|bpm|hz|no_units|a\.?u\.?|°?[CF]|celsius|deg.*|.*/.*|-|(micro|milli|nano)\w+|kpa|[cm]m",
-    re.IGNORECASE,
 )
 
 
@@ -63,8 +60,10 @@ def kind_of_label(label: str, unit: str | None = None) -> str:
         return "ecg"
     if name in ("ax", "ay", "az"):
         return "acc"
-    if "resistance" in name and has_physical_unit("eda", unit):
+    if "resistance" in name and ("skin" in name or has_physical_unit("eda", unit)):
         return "eda"
+    if may_be_electrode(name) and unit in ("uV", "µV", "μV", "microvolts"):
+        return "eeg"
     try:
         return kind_of_name(label)
     except ValueError:
@@ -75,7 +74,8 @@ def is_wanted(channels: Iterable[str] | None, label: str, unit: str | None) -> b
     # emg_2 may be the second of two that are both labelled EMG.
     names = [tidy_name(name) for name in channels or ()]
     asked = {*names, *(re.sub(r"_\d+$", "", name) for name in names)}
-    return channels is None or bool(asked & {tidy_name(label), kind_of_label(label, unit)})
+    kind = "eeg" if may_be_electrode(label) else kind_of_label(label, unit)
+    return channels is None or bool(asked & {tidy_name(label), kind})
 
 
 def is_label_name(label: Any) -> bool:
@@ -108,7 +108,8 @@ def signal(
     samples = samples if samples.dtype.kind == "f" else samples.astype(float)
     if unit and needs_conversion(kind, unit):
         samples, unit = to_standard_unit(samples, kind, unit), STANDARD_UNITS[kind]
-    return Signal(samples, SignalDtype(rate, kind, unit or None))
+    unit = unit or unstated_unit(label, kind, samples, 0, len(samples))
+    return Signal(samples, SignalDtype(rate, kind, unit))
 
 
 def by_name(named: Iterable[tuple[str, Any]]) -> dict[str, Any]:
@@ -144,6 +145,17 @@ def cut_short(path: Path, what: str, cause: Any) -> ValueError:
     return ValueError(
         f"Expected {what}, but {path} is cut short or damaged ({cause}). Copy it again."
     )
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Put `path` before the message of an error about a file's contents."""
+    try:
+        yield
+    except ValueError as error:
+        if str(path) in str(error):
+            raise
+        raise ValueError(f"{path}: {error}") from error
 
 
 @contextmanager

@@ -122,6 +122,7 @@ def load(path: PathLike, *, memory_map: bool = True) -> pd.DataFrame:
     }
     X = table.drop_columns(list(signals)).to_pandas()
     names = [name for name in table.column_names if name in signals or name in X]
-    return pd.DataFrame(
-        {name: X[name].array if name in X else signals[name] for name in names}, X.index, copy=False
-    )
+    columns = {name: X[name].array if name in X else signals[name] for name in names}
+    loaded = pd.DataFrame(columns, X.index, copy=False)
+    loaded.attrs = X.attrs
+    return loaded

@@ -1,44 +1,207 @@
-"""Tables with a header, as spreadsheets and people save them."""
+"""The rows of a table in a text file. Every reader of text gets its cells here, from pandas."""
 
+import csv
+import io
 import re
+import warnings
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from itertools import islice
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from .._dsp.jit import Array
-from ._text import DELIMITERS, MOST_TITLE_LINES, Line, TextFile, split
+from ._headers import holds_numbers
+from ._layout import SPACES, Layout, find_layout, key_of, split
+from ._numbers import MISSING, decimal_mark, numbers, refuse_grouped
+from ._recording import by_name
+from ._text import HEAD_BYTES, TextFile
 
-
-def _key(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
-
-
-def find_header(file: TextFile, columns: Collection[str]) -> tuple[Line, str, list[str]]:
-    """Return the first line that names all `columns`, the delimiter that shows it, and its keys."""
-    for line in islice(file.lines(), MOST_TITLE_LINES):
-        for delimiter in DELIMITERS:
-            keys = [_key(cell) for cell in split(line.text, delimiter)]
-            if all(keys.count(_key(name)) == 1 for name in columns):
-                return line, delimiter, keys
-    first = next((line.text for line in file.lines() if line.text.strip()), "")
-    raise file.error(
-        1,
-        f"expected a header with the columns {list(columns)}, once each; the file begins with "
-        f"{first[:100]!r}. Use the publisher's file.",
-    )
+# pandas looks for these in every column, and among labels "None" is one of them.
+_SPELLED = [
+    "NaN",
+    *(spell(word) for word in MISSING - {"none"} for spell in (str.lower, str.upper)),
+]
+_HEAD_ROWS = 20
 
 
 class Table:
-    """The rows below a header, whose `columns` are found in any order, case and punctuation."""
+    """The rows below a header, under the numbers of their lines. Empty ones at the ends are cut.
 
-    def __init__(self, file: TextFile, columns: Collection[str]) -> None:
-        self.file = file
-        header, delimiter, keys = find_header(file, columns)
-        self._positions = {name: keys.index(_key(name)) for name in columns}
-        self._width = len(keys)
-        rows = ((line.number, split(line.text, delimiter)) for line in file.lines(header))
-        self.rows = {number: cells for number, cells in rows if any(cells)}
+    Columns are found by name in any letter case and punctuation.
+    """
+
+    def __init__(self, file: TextFile, layout: Layout, decimal: str | None = None) -> None:
+        if decimal not in (None, ".", ","):
+            raise ValueError(f'Expected decimal="." or ",", got {decimal!r}.')
+        self.file, self.layout, self._is_decimal_stated = file, layout, decimal is not None
+        tail = file.data[max(layout.last.end, len(file.data) - HEAD_BYTES) :]
+        empty = tail[len(tail.rstrip(b' \t\r\n";,|')) :].splitlines(keepends=True)[1:]
+        self._data = file.data[: len(file.data) - sum(map(len, empty))]
+        lines = islice(file.lines(layout.last), _HEAD_ROWS)
+        head = [split(line.text, layout.delimiter) for line in lines]
+        self._decimal = decimal or decimal_mark(cell for cells in head for cell in cells)
+        self._width = max([len(layout.names), *map(len, head)])
+        self._cells = cells = self._parsed(na_values=_SPELLED)
+        # The lines of the empty rows in between, each with whether it lacks even delimiters.
+        self.empty_rows: dict[int, bool] = {}
+        if cells[0].hasnans and cells.isna().all(axis=1).any():
+            self._take_out_empty_rows()
+        named = [
+            (name or "unnamed", k)
+            for k, name in enumerate(layout.names)
+            if name or self._cells[k].notna().any()
+        ]
+        self._places = by_name(named)
+
+    @classmethod
+    def with_columns(cls, file: TextFile, columns: Collection[str]) -> Self:
+        """Return the table whose header has these `columns`, among others and in any order."""
+        return cls(file, find_layout(file, columns=columns))
+
+    def _body(self) -> io.BytesIO:
+        body = io.BytesIO(self._data)
+        body.seek(self.layout.last.end)
+        return body
+
+    def _parsed(self, **options: Any) -> pd.DataFrame:
+        delimiter, first = self.layout.delimiter, self.layout.last.number + 1
+        try:
+            # A column of numbers and words is read again as text.
+            with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+                cells = pd.read_csv(
+                    self._body(),
+                    sep=r"\s+" if delimiter == SPACES else delimiter,
+                    names=range(self._width),
+                    decimal=self._decimal if self._decimal not in (None, delimiter) else ".",
+                    skip_blank_lines=False,
+                    skipinitialspace=True,
+                    keep_default_na=False,
+                    **options,
+                )
+        except pd.errors.ParserError as error:
+            found = re.search(r"line (\d+)", str(error))
+            line = first + (int(found[1]) - 1 if found else 0)
+            raise self._wrong_width(line, "more, or an open quote") from error
+        cells.index = pd.RangeIndex(first, first + len(cells))
+        return cells
+
+    @cached_property
+    def _texts(self) -> pd.DataFrame:
+        """The cells as they are written, for the columns that pandas cannot read as numbers."""
+        return self._parsed(dtype=str, na_filter=False)
+
+    @cached_property
+    def _counts(self) -> pd.Series:
+        """The number of cells in each line, which pandas does not tell."""
+        text, delimiter = io.TextIOWrapper(self._body(), "utf-8"), self.layout.delimiter
+        lines = (
+            " ".join(line.split()) if delimiter == SPACES else line.lstrip(" ") for line in text
+        )
+        try:
+            counts = pd.Series(
+                map(len, csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+            )
+        except csv.Error as error:
+            raise self._wrong_width(self.layout.last.number + 1, "an open quote") from error
+        return counts.set_axis(counts.index + self.layout.last.number + 1)
+
+    def _wrong_width(self, line: int, came: str) -> ValueError:
+        width, has_header = (
+            sum(map(bool, self.layout.names)),
+            re.search("(?i)[a-z]{2}", self.layout.last.text),
+        )
+        cells = "cells as in the header" if has_header else "value(s) in each row"
+        return self.file.error(
+            line,
+            f"expected {width} {cells}, got {came}. The file is cut short or damaged, or has a "
+            "delimiter within a cell.",
+        )
+
+    def _take_out_empty_rows(self) -> None:
+        cells = self._cells
+        void = cells.index[cells.isna().all(axis=1)]
+        void = void[(self._texts.loc[void].map(str.strip) == "").all(axis=1)]  # and not "NaN"
+        self._cells = cells = cells.drop(index=void)
+        if len(cells) and len(void):
+            is_bare = self._counts[void] == 0
+            # pandas writes a lone column's NaN as "", also in the first row.
+            is_inside = (void > cells.index[0]) | (~is_bare & (self._width == 1))
+            self.empty_rows = is_bare[is_inside & (void < cells.index[-1])].to_dict()
+
+    @property
+    def names(self) -> list[str]:
+        """The columns' names, of which one that repeats has got a number."""
+        return list(self._places)
+
+    @property
+    def lines(self) -> pd.Index:
+        """The number of each row's line."""
+        return self._cells.index
+
+    def _check_widths(self) -> None:
+        """Raise for a row with too many or too few cells. A shorter channel's may end early."""
+        cells, names = self._cells, self.layout.names
+        for k in range(len(names), self._width):
+            if (line := cells[k].first_valid_index()) is not None:
+                raise self._wrong_width(line, "more")
+        width = max(k for k, name in enumerate(names) if name) + 1
+        if width == 1 or not cells[width - 1].hasnans:
+            return
+        marks = self._data.count(self.layout.delimiter.encode(), self.layout.last.end)
+        if self.layout.delimiter != SPACES and marks == len(cells) * (self._width - 1):
+            return
+        short = self.lines[self._counts[self.lines] < width]
+        is_ragged = 1 < len(short) < len(cells) and short[0] == self.lines[-len(short)]
+        if len(short) and (not is_ragged or self.layout.delimiter == SPACES):
+            raise self._wrong_width(short[0], "fewer")
+
+    def _place(self, name: str) -> int:
+        if name in self._places:
+            return self._places[name]
+        return next(k for own, k in self._places.items() if key_of(own) == key_of(name))
+
+    def _written(self, k: int) -> pd.Series:
+        column = self._cells[k]
+        return column if column.dtype == "str" else self._texts[k].loc[self.lines]
+
+    def _numbers(self, k: int) -> pd.Series:
+        column = self._cells[k]
+        if column.dtype.kind == "i":
+            return column
+        if column.dtype.kind != "f" or np.isinf(column.to_numpy()).any():
+            column = numbers(self._written(k), self.file.error, self._decimal)
+        if not self._is_decimal_stated:
+            refuse_grouped(column, lambda: self._written(k), self.file.error)
+        return column
+
+    def matrix(self, names: Sequence[str]) -> Array:
+        """Return a row of floats for each of these columns, with NaN where a cell has no value."""
+        self._check_widths()
+        return np.array([self._numbers(self._place(name)).to_numpy() for name in names], float)
+
+    def text(self, name: str) -> list[str]:
+        """Return a column's cells as text, which is empty where a cell has no value."""
+        self._check_widths()
+        return self._written(self._place(name)).fillna("").str.strip().tolist()
+
+    def frame(self, names: Sequence[str] | None = None) -> pd.DataFrame:
+        """Return the columns `names`, by default all: each as numbers, or else as text."""
+        self._check_widths()
+        if not len(self.lines):
+            raise self.file.error(
+                self.layout.last.number + 1, "expected rows of numbers, got none."
+            )
+        columns = {}
+        for name in self.names if names is None else names:
+            k = self._place(name)
+            if self._cells[k].dtype.kind in "fi" or holds_numbers(name, self._written(k)):
+                columns[name] = self._numbers(k)
+            else:
+                columns[name] = self._written(k).str.strip().replace("", np.nan)
+        return pd.DataFrame(columns, copy=False)
 
     def keep_rows_of(self, names: Sequence[str]) -> list[str]:
         """Keep the rows in which a cell is one of `names`, and return whose each is.
@@ -47,32 +210,16 @@ class Table:
         """
         spelled = {name.casefold(): name for name in names}
         lines: dict[str, int] = {}
-        for line, cells in self.rows.items():
-            name = next(filter(None, (spelled.get(cell.casefold()) for cell in cells)), None)
+        for line, *cells in self._texts.itertuples():
+            name = next(filter(None, (spelled.get(c.strip().casefold()) for c in cells)), None)
             if name and lines.setdefault(name, line) != line:
                 raise self.file.error(line, f"{name} is also on line {lines[name]}. Keep one.")
-        self.rows = {line: self.rows[line] for line in lines.values()}
+        self._cells = self._cells.loc[list(lines.values())]
         return list(lines)
-
-    def text(self, column: str) -> list[str]:
-        """Return a column's cells."""
-        needed = max(self._positions.values()) + 1
-        for line, cells in self.rows.items():
-            if len(cells) < needed or (len(cells) > self._width and any(cells[self._width :])):
-                raise self.file.error(
-                    line,
-                    f"expected {self._width} cells as in the header, got {cells[:12]}. The file is "
-                    "cut short, or has a delimiter within a cell.",
-                )
-        position = self._positions[column]
-        return [cells[position] for cells in self.rows.values()]
-
-    def numbers(self, column: str) -> Array:
-        """Return a column as floats, with NaN where a cell has no value."""
-        return np.fromiter(map(self.file.number, self.text(column), self.rows), float)
 
     def require(self, holds: Array, expected: str) -> None:
         """Raise for the first row of which `holds` is false."""
         if not holds.all():
-            line = list(self.rows)[holds.argmin()]
-            raise self.file.error(line, f"expected {expected}, got {self.rows[line][:12]}.")
+            line = self.lines[holds.argmin()]
+            cells = self._texts.loc[line].tolist()
+            raise self.file.error(line, f"expected {expected}, got {cells[:12]}.")

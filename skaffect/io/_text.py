@@ -1,17 +1,23 @@
-"""Lines, cells and numbers of a text file, with errors that say where."""
+"""A file's text and its lines, with errors that say where."""
 
-import csv
-import math
+import codecs
+import gzip
 import re
+import zipfile
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
-DELIMITERS = ";\t|,"
-MOST_TITLE_LINES = 50
+import pandas as pd
 
-# Python's csv module ends lines with \r\r\n on Windows unless told otherwise.
-_LINE = re.compile(rb"[^\r\n]*(?:\r\r\n|\r\n|\r|\n)|[^\r\n]+")
-_MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
+from .._extras import import_extra
+from ._recording import blaming, check_size
+
+MOST_TEXT_BYTES = 2**32
+MOST_TITLE_LINES = 50
+HEAD_BYTES = 2**16  # enough for a title, a header and some rows
+
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
 class Line(NamedTuple):
@@ -25,24 +31,31 @@ class Line(NamedTuple):
 BEGINNING = Line(0, "", 0)
 
 
-def split(text: str, delimiter: str) -> list[str]:
-    """Return the cells of one line, without quotes and padding."""
-    if '"' not in text or len(text) > csv.field_size_limit():
-        return [cell.strip() for cell in text.split(delimiter)]
-    cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
-    return [cell.strip() for cell in cells]
-
-
 class TextFile:
-    """The bytes of a UTF-8 file, under the name that errors call it by."""
+    """A file's text, kept as UTF-8 for pandas, under the name that errors call it by."""
 
-    def __init__(self, name: str, data: bytes) -> None:
-        self.name, self.data = name, data
-        self._decimal_mark: str | None = None
-        if (position := data.find(0)) >= 0:
+    def __init__(
+        self, name: str, data: bytes, encoding: str | None = None, is_head: bool = False
+    ) -> None:
+        self.name = name
+        try:
+            text = codecs.getincrementaldecoder(encoding or "utf-8")().decode(data, not is_head)
+        except UnicodeError as error:
             raise self.error(
-                data.count(b"\n", 0, position) + 1,
-                "expected text, got zero bytes. The file is damaged, or was not saved as UTF-8.",
+                data.count(b"\n", 0, getattr(error, "start", 0)) + 1,
+                f"the text is not in {encoding or 'UTF-8'}. Pass the encoding= that it was saved "
+                'in, such as "cp1252" or "utf-16".',
+            ) from error
+        self.data = (text.encode() if encoding else data).removeprefix(codecs.BOM_UTF8)
+        # Python's csv module ends lines so on Windows, and pandas would take each for two.
+        if b"\r\r\n" in self.data[:HEAD_BYTES]:
+            self.data = self.data.replace(b"\r\r\n", b"\n")
+        if is_head and len(data) == HEAD_BYTES:  # its last line is not whole
+            self.data = self.data[: max(map(self.data.rfind, b"\r\n")) + 1]
+        if (position := self.data.find(0)) >= 0:
+            raise self.error(
+                self.data.count(b"\n", 0, position) + 1,
+                "expected text, got zero bytes. The file is damaged, or needs another encoding=.",
             )
 
     def error(self, line: int, cause: str) -> ValueError:
@@ -52,33 +65,45 @@ class TextFile:
     def lines(self, after: Line = BEGINNING) -> Iterator[Line]:
         """Yield the lines that follow `after`."""
         for number, match in enumerate(_LINE.finditer(self.data, after.end), after.number + 1):
-            text = match[0].decode(errors="replace").lstrip("\ufeff").rstrip("\r\n")
-            yield Line(number, text, match.end())
+            yield Line(number, match[0].decode().rstrip("\r\n"), match.end())
 
-    def number(self, cell: str, line: int) -> float:
-        """Return a cell as a number, or NaN where it says that it has none.
 
-        The decimal mark is a point or a comma, but the same throughout the file: one of them
-        could otherwise be separating thousands.
-        """
-        if cell.lower() in _MISSING:
-            return math.nan
-        try:
-            value = float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
-        except ValueError:
-            value = math.nan
-        if not math.isfinite(value) or "_" in cell:
-            raise self.error(
-                line,
-                f"expected a number without unit or thousands separator, got {cell[:40]!r}. "
-                "Mend it, or write NaN for a missing value.",
+def open_text(
+    path: Path, encoding: str | None = None, sheet: str | None = None, is_head: bool = False
+) -> TextFile:
+    """Return a file's text or its beginning: unpacked if it is gzipped, as CSV if a workbook."""
+    suffix, size = path.suffix.lower(), path.stat().st_size
+    with blaming(path, f"a {suffix} file"):
+        if suffix == ".xlsx":
+            with zipfile.ZipFile(path) as archive:
+                size = sum(member.file_size for member in archive.infolist())
+        elif suffix == ".gz":  # whose end states the size, or is no end
+            with path.open("rb") as file:
+                file.seek(-4, 2)
+                size = int.from_bytes(file.read(), "little")
+        check_size(path, size, MOST_TEXT_BYTES)
+        if suffix == ".xlsx":
+            return TextFile(str(path), _sheet_as_csv(path, sheet, is_head))
+        with (gzip.open if suffix == ".gz" else open)(path, "rb") as file:
+            data = file.read(HEAD_BYTES if is_head else size + 1)
+        if len(data) > size:
+            raise EOFError("it unpacks to more than it states")
+    return TextFile(str(path), data, encoding, is_head)
+
+
+def _sheet_as_csv(path: Path, sheet: str | None, is_head: bool) -> bytes:
+    import_extra("openpyxl", "io")
+    rows = 2 * MOST_TITLE_LINES if is_head else None
+    with pd.ExcelFile(path) as book:
+        tables = (
+            pd.read_excel(book, name, header=None, dtype=object, na_filter=False, nrows=rows)
+            for name in book.sheet_names
+            if sheet in (None, name)
+        )
+        filled = [table for table in tables if not table.empty]
+        if len(filled) != 1:
+            raise ValueError(
+                f"Expected one sheet with data in {path}. Choose among {book.sheet_names} with "
+                "sheet=."
             )
-        if mark := "," if "," in cell else "." if "." in cell else None:
-            self._decimal_mark = self._decimal_mark or mark
-            if mark != self._decimal_mark:
-                raise self.error(
-                    line,
-                    f"expected {self._decimal_mark!r} as the decimal mark, as in other lines; got "
-                    f"{cell!r}. Save the file with one mark and no thousands separator.",
-                )
-        return value
+    return filled[0].to_csv(header=False, index=False).encode()

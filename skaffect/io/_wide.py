@@ -1,160 +1,45 @@
 """A table with a column for each channel, and maybe one of times, as a recording."""
 
 import re
-import warnings
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._dsp.jit import Array
-from .._frame.kinds import has_physical_unit
 from .._frame.signal import check_rate
 from ._grid import Clock, clock_of
-from ._recording import (
-    UNIT,
-    Content,
-    Marker,
-    by_name,
-    holds_markers,
-    kind_of_label,
-    markers_of,
-    signal,
-    tidy_name,
-)
+from ._headers import holds_numbers, is_time_name, name_and_unit
+from ._numbers import numbers
+from ._recording import Content, Marker, by_name, holds_markers, markers_of, signal, tidy_name
+from ._times import SECONDS, find_time, seconds_of, times_in
 
-SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0, "d": 86400.0}
-_SPELLINGS = {
-    "s": "s sec secs second seconds",
-    "ms": "ms msec msecs millis millisecond milliseconds",
-    "us": "us µs μs usec microseconds",
-    "ns": "ns nanos nanoseconds",
-    "min": "min mins minute minutes",
-    "h": "h hours",
-    "d": "days",
-}
-_TIME = re.compile(
-    r"(.*_)?(time(stamps?)?(sync)?|date(time)?|clock|elapsed)(_.*)?"
-    r"|t(_[mun]?s)?|ts|sec(onds)?|ms|min|(daq|js|unix)time"
-)
-_COUNTER = re.compile(r"index|sample(_(n|no|number|index))?|n|nseq|row|unnamed(_\d+)?")
+_COUNTER = re.compile(r"index|(sample|beat)(_(n|no|number|index))?|n|nseq|row|unnamed(_\d+)?")
 _WHOSE = re.compile(r"(subject|participant|recording|session|trial)(_?id)?|id")
-_BRACKETED = re.compile(r"(.+?)\s*(?:\[(.+)\]|\((.+)\))")
-_LAST_WORD = re.compile(r"(.+?)(?:\s*/\s*|[ _])([^ _]+)")
-
-
-def name_and_unit(header: Any) -> tuple[str, str | None]:
-    """A unit stands in square brackets, or is known to be one: ``EDA (left)`` has none."""
-    text = str(header).strip()
-    if (match := _BRACKETED.fullmatch(text)) and (match[2] or UNIT.fullmatch(match[3])):
-        return match[1], match[2] or match[3]
-    match = _LAST_WORD.fullmatch(text)
-    if (
-        match
-        and len(match[2]) + (kind_of_label(match[1]) == "temp") > 1
-        and has_physical_unit(kind_of_label(match[1]), match[2])
-    ):
-        return match[1], match[2]
-    return text, None
-
-
-def _words(header: Any) -> str:
-    return tidy_name(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name_and_unit(header)[0]))
-
-
-def _is_time(header: Any) -> bool:
-    return any(map(_TIME.fullmatch, (_words(header), tidy_name(name_and_unit(header)[0]))))
-
-
-def find_time(table: pd.DataFrame, time: Any) -> Any:
-    """Return the column of times that `time` names, or else the only one; None if there is none."""
-    names = {header: tidy_name(name_and_unit(header)[0]) for header in table}
-    if time is None:
-        found = [h for h in names if _is_time(h) or table[h].dtype.kind in "mM"]
-    else:
-        found = [h for h, name in names.items() if tidy_name(time) in (name, tidy_name(h))]
-    if len(found) > 1 or (time is not None and not found):
-        raise ValueError(
-            f"expected one column of times, got {found or list(table)}. Choose with time=."
-        )
-    return found[0] if found else None
-
-
-def _dates(column: pd.Series) -> pd.Series:
-    """Return text as dates or durations. Day and month must be in an order that can be told."""
-    if re.fullmatch(r"\d+:\d\d(:\d\d)?([.,]\d*)?", first := column.iloc[0]):
-        if re.fullmatch(r"\d+:\d\d", first):
-            raise ValueError(f"{first!r} could be hours or minutes. Write times as H:MM:SS.")
-        text = column.str.replace(",", ".")
-        spans = pd.to_timedelta(text if first.count(":") == 2 else "0:" + text, errors="coerce")
-        return spans + pd.to_timedelta((spans.diff() < -pd.Timedelta(hours=12)).cumsum(), "D")
-    with warnings.catch_warnings(action="ignore"):
-        if re.match(r"\d{4}", first):
-            return pd.to_datetime(
-                column.str.replace(",", "."), format="ISO8601", utc=True, errors="coerce"
-            )
-        # The wrong order gives no dates, or a month's jump at midnight. On one day either will do.
-        readings = [
-            pd.to_datetime(column, format="mixed", dayfirst=day, utc=True, errors="coerce")
-            for day in (True, False)
-        ]
-    return min(readings, key=lambda dates: (dates.isna().sum(), dates.max() - dates.min()))
-
-
-def _unit_of_numbers(header: Any, values: Array, rate: float | None) -> float:
-    unit = name_and_unit(header)[1]
-    words = [unit.lower()] if unit else _words(header).split("_")
-    for key, spellings in _SPELLINGS.items():
-        if set(words) & set(spellings.split()):
-            return SECONDS[key]
-    for seconds in 1.0, 1e-3, 1e-6, 1e-9:  # since 1970
-        if 5e8 < values[0] * seconds < 5e9:
-            return seconds
-    step = np.ptp(values) / max(len(values) - 1, 1)
-    if rate is not None and step:  # which may also show that they count samples
-        return min([1 / rate, *SECONDS.values()], key=lambda unit: abs(np.log(unit * step * rate)))
-    is_excel_date = 2e4 < values[0] < 8e4 and step < 1e-4
-    if unit or is_excel_date or step >= 0.9:
-        raise ValueError(
-            f"the times in {header!r} rise by {step:.4g}, in a unit that cannot be told. Pass "
-            f"rate=, or a time_unit= among {list(SECONDS)}."
-        )
-    return 1.0
-
-
-def seconds_of(
-    column: pd.Series, unit: str | None = None, rate: float | None = None
-) -> tuple[float, Array]:
-    """Return the first of a column of times in seconds, and the seconds from it to each."""
-    if unit is not None and unit not in SECONDS:
-        raise ValueError(f"expected a time_unit among {list(SECONDS)}, got {unit!r}.")
-    values = column
-    if column.dtype.kind not in "fiumM" and not column.hasnans:
-        values = _dates(column.astype("str"))
-    if values.hasnans:
-        at = values.isna().argmax()
-        raise ValueError(
-            f"expected a time in each row, but {column.name!r} has {column.iloc[at]} at "
-            f"{column.index[at]}."
-        )
-    if values.dtype.kind in "mM":
-        first = values.iloc[0]
-        seconds = (values - first).dt.total_seconds().to_numpy()
-        return first.timestamp() if values.dtype.kind == "M" else first.total_seconds(), seconds
-    numbers = values.to_numpy()
-    scale = _unit_of_numbers(column.name, numbers, rate) if unit is None else SECONDS[unit]
-    return float(numbers[0] * scale), (numbers - numbers[0]) * scale
 
 
 def clock_of_rows(
     seconds: Array, index: pd.Index, rate: float | None, nominal: float | None = None
 ) -> Clock:
-    if (back := np.diff(seconds) < 0).any():
+    if (back := seconds[1:] < seconds[:-1]).any():
         raise ValueError(
-            f"expected rising times, but they fall at {index[back.argmax() + 1]}. Sort the rows, "
-            "or split the recordings."
+            f"expected rising times, but they fall at {index[back.argmax() + 1]}. Sort the rows or "
+            "split the recordings; if the clocks were changed, give the times their timezone=."
         )
-    return clock_of(seconds, rate, nominal)
+    return clock_of(seconds, rate, nominal or (None if rate else _rate_of_coarse(seconds)))
+
+
+def _rate_of_coarse(seconds: Array) -> float | None:
+    """Return the mean rate if a coarse clock gives now more and now fewer rows the same time.
+
+    Rows that are doubled, or that belong to several channels, repeat their times evenly.
+    """
+    if not (is_repeat := seconds[1:] == seconds[:-1]).any():
+        return None
+    counts = np.diff(np.flatnonzero(~is_repeat))
+    is_uneven = len(counts) > 20 and np.bincount(counts).max() < 0.8 * len(counts)
+    return float(f"{len(is_repeat) / np.ptp(seconds):.6g}") if is_uneven else None
 
 
 def check_one_recording(table: pd.DataFrame) -> list[Any]:
@@ -168,19 +53,71 @@ def check_one_recording(table: pd.DataFrame) -> list[Any]:
     return found
 
 
-def _clock(table: pd.DataFrame, rate: Any, time: Any, time_unit: str | None) -> Clock | None:
+def subject_in(table: pd.DataFrame) -> Any:
+    """Return the subject that a table of one recording names, if it does."""
+    whose = [h for h in check_one_recording(table) if tidy_name(h).startswith(("sub", "part"))]
+    return table[whose[0]].iloc[:1].tolist()[0] if whose else None
+
+
+def _is_counter(column: pd.Series) -> bool:
+    """A column is a counter by its name and by its values: ``sample`` may hold the samples."""
+    if not (_COUNTER.fullmatch(tidy_name(column.name)) and column.dtype.kind in "fiu"):
+        return False
+    steps = np.diff(column.to_numpy(float, na_value=np.nan))
+    return (steps > 0).all() or np.mean(steps == 1) > 0.5
+
+
+def _is_second_clock(column: pd.Series, span: float) -> bool:
+    """Return whether a column that is named like times runs with those of the rows."""
+    if column.dtype.kind in "mM" or not is_time_name(column.name):
+        return column.dtype.kind in "mM"
+    if column.dtype.kind not in "fiu":
+        return bool(re.search(r"\d[:./ -]|^$", "".join(map(str, column.dropna().iloc[:1]))))
+    own = column.dropna()
+    if not own.is_monotonic_increasing or name_and_unit(column.name)[0] != "T":
+        return own.is_monotonic_increasing
+    rise = own.max() - own.min()
+    return any(abs(rise * unit - span) <= 0.02 * span for unit in SECONDS.values())
+
+
+def _cell_error(header: Any, row: Any, cause: str) -> ValueError:
+    return ValueError(f"{header!r} at {row}: {cause}")
+
+
+def measured_columns(
+    table: pd.DataFrame, time: Any, span: float
+) -> tuple[dict[Any, Array], list[pd.Series]]:
+    """Return the columns of samples and of labels. The others name, count or time the rows."""
+    samples, labels, skipped = {}, [], (time, *check_one_recording(table))
+    for header, column in table.items():
+        if header in skipped or _is_counter(column) or _is_second_clock(column, span):
+            continue
+        if column.dtype.kind not in "fiub" and holds_numbers(header, text := column.astype("str")):
+            column = numbers(text, partial(_cell_error, header))
+        if column.dtype.kind not in "fiub":
+            # macOS writes an accent as a character of its own.
+            labels.append(column.str.normalize("NFC") if column.dtype == "str" else column)
+        elif holds_markers(header, values := column.to_numpy(float, na_value=np.nan)):
+            labels.append(column)
+        else:
+            samples[header] = values
+    return samples, labels
+
+
+def _clock(
+    table: pd.DataFrame, rate: Any, time: Any, time_unit: str | None, timezone: str | None
+) -> Clock | None:
     """Return the clock of the times, or else of a counter of samples if that jumps."""
     if time is not None:
-        return clock_of_rows(seconds_of(table[time], time_unit, rate)[1], table.index, rate)
+        seconds = seconds_of(times_in(table, time), time_unit, rate, timezone)[1]
+        return clock_of_rows(seconds, table.index, rate)
     if rate is None:
         raise ValueError(
             f"expected a column of times or rate=, in Hz; the columns are {list(table)}."
         )
-    for header in table:
-        if _COUNTER.fullmatch(tidy_name(header)) and table[header].dtype.kind in "fi":
-            steps = np.diff(table[header])
-            if (steps > 0).all() and (steps != 1).any():
-                return _clock(table, rate, header, time_unit)
+    for header, column in table.items():
+        if _is_counter(column) and ((steps := np.diff(column)) > 0).all() and (steps != 1).any():
+            return _clock(table, rate, header, time_unit, None)
     return None
 
 
@@ -197,36 +134,28 @@ def _channel(header: Any, x: Array, rate: float) -> tuple[str, Any]:
 
 
 def wide_content(
-    table: pd.DataFrame, rate: Any = None, time: Any = None, time_unit: str | None = None
+    table: pd.DataFrame,
+    rate: Any = None,
+    time: Any = None,
+    time_unit: str | None = None,
+    timezone: str | None = None,
 ) -> Content:
     """Columns of numbers are signals. Those of words, or named like labels, give the markers."""
-    rate, time, whose = (
-        None if rate is None else check_rate(rate),
-        find_time(table, time),
-        check_one_recording(table),
-    )
-    clock, labelled, columns = _clock(table, rate, time, time_unit), [], {}
-    for header, column in table.items():
-        if header in (time, *whose) or _COUNTER.fullmatch(tidy_name(header)) or _is_time(header):
-            continue
-        numbers = column.to_numpy(float, na_value=np.nan) if column.dtype.kind in "fiub" else None
-        if numbers is None or holds_markers(header, numbers):
-            labelled.append(column)
-        else:
-            columns[header] = numbers
+    rate = None if rate is None else check_rate(rate)
+    time, subject = find_time(table, time), subject_in(table)
+    clock = _clock(table, rate, time, time_unit, timezone)
+    span = len(table) / rate if clock is None else clock.times[-1] - clock.times[0]
+    columns, labels = measured_columns(table, time, span)
     samples = list(columns.values())
     if clock is not None:
         samples, rate = clock.place(samples), clock.rate
     markers: list[Marker] = []
-    for column in labelled:
+    for column in labels:
         times = (
             np.arange(len(table)) / rate
             if clock is None
             else (clock.times - clock.times[0]).round(9)
         )
         markers += markers_of(column.name, column, times, rate)
-    names = [
-        table[h].iloc[:1].tolist()[0] for h in whose if tidy_name(h).startswith(("sub", "part"))
-    ]
     cells = by_name(_channel(*pair, rate) for pair in zip(columns, samples, strict=True))
-    return Content(cells, markers, names[0] if names else None)
+    return Content(cells, markers, subject)

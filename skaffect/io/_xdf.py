@@ -7,8 +7,7 @@ import numpy as np
 
 from .._extras import import_extra
 from ._grid import clock_of
-from ._recording import Content, Marker, blaming, by_name, kind_of_label, signal
-from ._tables import naming
+from ._recording import Content, Marker, blaming, by_name, kind_of_label, naming, signal
 
 
 def _check_whole(path: Path) -> None:

@@ -11,7 +11,7 @@ from .._dsp.jit import Array
 from ..features import EDAFeatures, SignalQuality
 from ..features._scr import find_responses
 from ..features._sources import Row, Source, beats_of, check_beats
-from ..preprocessing._eda_decomposer import check_eda_rate
+from ..preprocessing._eda_decomposer import check_eda
 from ..windowing._grid import Pieces, row_starts, take_pieces
 from ._rows import first_row, sources_of, standard_unit, with_beats
 
@@ -131,7 +131,7 @@ def read_track(frame: pd.DataFrame, source: Source, eda: EDAFeatures, edges: Arr
         track.unit = standard_unit(source.dtype)
     if has_beats:
         track.beats = _beats(row, origin)
-    if source.kind == "eda" and _passes(check_eda_rate, source.signal, source.dtype):
+    if source.kind == "eda" and _passes(check_eda, source.signal, source.dtype):
         track.responses = _responses(row, origin, eda)
     if edges is not None and has_beats == source.has_beats:
         track.quality = _quality(frame, edges, origin)

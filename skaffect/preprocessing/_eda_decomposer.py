@@ -9,7 +9,8 @@ import pandas as pd
 from .._dsp.jit import Array
 from .._frame.base import POSITIVE, FrameStep, with_columns
 from .._frame.columns import kind_of
-from .._frame.kinds import STANDARD_UNITS, has_physical_unit
+from .._frame.kinds import STANDARD_UNITS, UNKNOWN_UNIT, has_physical_unit
+from .._frame.plausible import unit_error
 from .._frame.signal import SignalArray, SignalDtype
 from .._frame.threads import map_chunks
 from .._sklearn_compat import Interval, StrOptions
@@ -18,8 +19,11 @@ from ._eda_tonic import DEFAULT_CUTOFF, LOWEST_RATE, METHODS, tonic_part, withou
 PARTS = ("tonic", "phasic")
 
 
-def check_eda_rate(name: Any, dtype: SignalDtype) -> None:
-    """Raise if a column is too slow to show a response."""
+def check_eda(name: Any, dtype: SignalDtype) -> None:
+    """Raise if a column is too slow to show a response, or in a unit that nobody has stated."""
+    if dtype.unit == UNKNOWN_UNIT:
+        came = "its values look like counts or ohms"
+        raise unit_error(name, "eda", came, " of signal_frame or from_array")
     if dtype.rate < LOWEST_RATE:
         raise ValueError(
             f"Expected EDA at {LOWEST_RATE:g} Hz or more, but {name!r} is at {dtype.rate:g} Hz. "
@@ -92,7 +96,7 @@ class EDADecomposer(FrameStep):
 
     def _fit(self, frame: pd.DataFrame, y: Any) -> None:
         for name in self.columns_:
-            check_eda_rate(name, self.dtypes_[name])
+            check_eda(name, self.dtypes_[name])
 
     def _names_added(self) -> list[Any]:
         return [f"{name}_{part}" for name in self.columns_ for part in PARTS]
