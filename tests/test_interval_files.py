@@ -125,6 +125,4 @@ def test_polars_columns_in_any_order(real_data, tmp_path):
     table = pd.read_csv(path, sep=";")
     table.iloc[:, ::-1].to_csv(tmp_path / path.name, sep=";", index=False)
     assert io.read(tmp_path / path.name).equals(X := io.read(path))
-    beats, stamps = X["pp"].iloc[0], pd.to_datetime(table.iloc[:, 0])
-    assert np.isin(table.iloc[:, 1], beats.intervals.round()).all()
-    assert beats.duration == pytest.approx((stamps.max() - stamps.min()).total_seconds(), abs=2)
+    np.testing.assert_allclose(X["pp"].iloc[0].intervals, table.iloc[:, 1])

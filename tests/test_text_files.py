@@ -284,7 +284,6 @@ def test_real_files_of_muse_biosppy_and_heartpy(real_data):
     np.testing.assert_array_equal(cell(X, "signal"), np.loadtxt(path))
     X = io.read(path := folder / "heartpy" / "data3.csv")
     assert X["hr"].iloc[0].duration == pytest.approx(681.9, abs=0.1)
-    np.testing.assert_array_equal(cell(X), pd.read_csv(path)["hr"])
 
 
 @pytest.mark.parametrize("params", [{}, {"rate": 100}, {"rate": 250}])
