@@ -291,6 +291,21 @@ def test_poly5(version, gain, tmp_path):
     np.testing.assert_array_equal(io.to_array(X), [[RAMP, -RAMP]])
 
 
+@pytest.mark.parametrize("channels", ["ecg", ["eda"], ["ecg", "eda"]])
+def test_edf_markers_do_not_depend_on_the_channels(tmp_path, channels):
+    full, codes = (-(2**15), 2**15 - 1), np.repeat([0, 3, 0, 5], 10)
+    signals = [edfio.EdfSignal(RAMP, 10, label=name) for name in ("ECG", "EDA")]
+    signals.append(edfio.EdfSignal(codes * 1.0, 10, label="Trigger", physical_range=full))
+    edfio.Edf(signals, annotations=[edfio.EdfAnnotation(0.5, 2, "task")]).write(tmp_path / "a.edf")
+    X, markers = io.read(tmp_path / "a.edf", channels=channels, return_markers=True)
+    assert (list(X), marks(markers)) == (
+        np.ravel(channels).tolist(),
+        [(0.5, 2.5, "task"), (1, 2, 3), (3, 4, 5)],
+    )
+    with pytest.raises(ValueError, match=r"ecg.*eda"):
+        io.read(tmp_path / "a.edf", channels="ppg")
+
+
 def test_embrace_files_alone_and_one_after_another(tmp_path):
     X = io.read(write_embrace(tmp_path / "1.avro", 0))
     assert list(X) == ["eda", "temp", "acc_x", "acc_y", "acc_z", "peaks"]

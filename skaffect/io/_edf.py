@@ -10,7 +10,7 @@ import numpy as np
 
 from .._dsp.jit import Array
 from .._extras import import_extra
-from ._recording import Content, blaming, by_name, check_size, is_wanted, signal
+from ._recording import Content, blaming, by_name, check_size, is_marker_name, is_wanted, signal
 
 _ONSET = re.compile(rb"[+-][\d.]+")
 
@@ -60,11 +60,14 @@ def edf_content(path: Path, channels: Iterable[str] | None = None) -> Content:
         is_bdf = _layout(path)[0] == 3
         edf = (edfio.read_bdf if is_bdf else edfio.read_edf)(path, header_encoding="latin-1")
         onsets = _record_onsets(path, edf.num_data_records) if edf.reserved.endswith("+D") else None
+        # If none is wanted all are read, so that the error can name them.
+        if not any(is_wanted(channels, own.label, own.physical_dimension) for own in edf.signals):
+            channels = None
         cells: list[tuple[str, Any]] = []
         for own in edf.signals:
             is_status = is_bdf and own is edf.signals[-1] and own.label.lower() in ("status", "")
             label, unit = ("Status", None) if is_status else (own.label, own.physical_dimension)
-            if is_status or is_wanted(channels, label, unit):
+            if is_marker_name(label) or is_wanted(channels, label, unit):
                 rate, samples = (
                     own.sampling_frequency,
                     own.digital & 0xFFFF if is_status else own.data,
