@@ -1,6 +1,8 @@
 """Features as a table for R or a spreadsheet."""
 
 import csv
+from decimal import Decimal
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +23,14 @@ def _as_text(value: Any) -> Any:
     """Mark text that a spreadsheet would run as a formula."""
     is_formula = isinstance(value, str) and value.lstrip(" ").startswith(tuple("=+-@\t\r"))
     return f"'{value}" if is_formula else value
+
+
+def _number_or_text(value: Any) -> Any:
+    """Keep a number, unless it is a name with more digits than a spreadsheet holds."""
+    is_too_long = isinstance(value, Integral) and abs(int(value)) >= 10**15
+    if isinstance(value, Real | Decimal) and not isinstance(value, bool) and not is_too_long:
+        return value
+    return None if pd.isna(value) else str(value)
 
 
 def _write_csv(table: pd.DataFrame, path: Path) -> None:
@@ -63,7 +73,7 @@ def export_features(
     X : DataFrame
         The signals that the features are of, which tell their units. One row is enough.
     condition : array-like, optional
-        Each row's label.
+        Each row's label. Here and in the index, numbers stay numbers and text stays text.
 
     Returns
     -------
@@ -81,10 +91,11 @@ def export_features(
     whose = features.index.to_frame(index=False).drop(columns="row", errors="ignore")
     if condition is not None:
         check_order(features, "condition", condition)
-        whose.insert(min(2, whose.shape[1]), "condition", np.asarray(condition))
-    whose = whose.astype(dict.fromkeys(whose.columns.drop("start", errors="ignore"), "str"))
+        whose.insert(min(2, whose.shape[1]), "condition", np.asarray(condition, object))
+    whose = whose.astype(object).map(_number_or_text)
     table = pd.concat([whose, features.reset_index(drop=True).rename(columns=str)], axis=1)
-    units = {name: "s" if name == "start" else "text" for name in whose}
+    numbers = whose.select_dtypes("number")
+    units = {n: "s" if n == "start" else "1" if n in numbers else "text" for n in whose}
     units |= {str(name): feature_unit(name, dtypes) for name in features}
     dictionary = pd.DataFrame({"column": list(units), "unit": list(units.values())})
     if path.suffix.lower() == ".csv":
