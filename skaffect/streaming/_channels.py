@@ -20,6 +20,8 @@ from .._frame.signal import SignalArray, SignalDtype, sample_spans
 from ..windowing._grid import SLACK_S
 from ._chunks import as_numbers
 
+_LEAP_S = 5.0  # a stamp that skips more than this may be wrong, which the next one shows
+_SAME_STAMP_S = 1.0  # by which one stamp differs between channels, each rounding it to a sample
 _FEW_BEATS = 10  # so few may lie far apart without being in the wrong unit
 
 
@@ -36,6 +38,35 @@ class Channel:
         self.name = name
         self.reached = self._kept_until = 0.0
         self._held: Any = None
+        # From when to when the latest stamp leapt, if it did; with the held chunk and without.
+        self._leap = self._kept_leap = (0.0, 0.0)
+
+    def refutes_leap(self, chunk: Any, time: float | None, jitter: float) -> float | None:
+        """Return when this chunk begins, if that is in the time that the last stamp leapt over."""
+        before, after = self._leap
+        if after - before <= _LEAP_S or (time := self._stated_time(chunk, time)) is None:
+            return None
+        slack = max(jitter, _SAME_STAMP_S)
+        return time if before - slack <= time < after - slack else None
+
+    def shares_leap(self, other: "Channel") -> bool:
+        """Return whether the same stamp made both leap."""
+        before, after = self._leap
+        return after - before > _LEAP_S and abs(after - other._leap[1]) <= _SAME_STAMP_S
+
+    def take_back_leap(self, time: float, jitter: float) -> float:
+        """Undo the last stamp's leap, so as to go on at `time`, and return where it began."""
+        before = self._leap[0]
+        self.reached = self._kept_until = self._rewind(before, time, jitter)
+        self._leap = self._kept_leap = (0.0, 0.0)
+        return before
+
+    def _stated_time(self, chunk: Any, time: float | None) -> float | None:
+        return time
+
+    def _rewind(self, before: float, time: float, jitter: float) -> float:
+        """Remove what a leap from `before` has put beyond `time`, and return the new end."""
+        raise NotImplementedError
 
     def hold(self, chunk: Any, time: float | None, jitter: float) -> float | None:
         """Check a chunk and hold it. Return when it begins, or None if it says nothing."""
@@ -63,10 +94,10 @@ class Channel:
 
     def keep(self, since: float) -> None:
         """Take in the held chunk, and forget what lies before `since`."""
-        self._held, self._kept_until = None, self.reached
+        self._held, self._kept_until, self._kept_leap = None, self.reached, self._leap
 
     def drop_held(self) -> None:
-        self._held, self.reached = None, self._kept_until
+        self._held, self.reached, self._leap = None, self._kept_until, self._kept_leap
 
 
 class SignalChannel(Channel):
@@ -98,9 +129,21 @@ class SignalChannel(Channel):
                     "time of a chunk's first sample; if stamps are imprecise, raise jitter."
                 )
             first = round(time * self.rate)
+        if time is not None:
+            self._leap = self.reached, first / self.rate
         self._held = first, values.reshape(-1)
         self.reached = (first + values.size) / self.rate
         return first / self.rate
+
+    def _rewind(self, before: float, time: float, jitter: float) -> float:
+        end = round(before * self.rate)
+        if self._runs and self._runs[-1][0] > end:
+            run = self._runs.pop()[1]
+            # Samples that fill the time up to the new stamp can only belong there.
+            if abs((end + len(run)) / self.rate - time) <= max(jitter, 0.5 / self.rate):
+                self._runs.append((end, run))
+                end += len(run)
+        return end / self.rate
 
     def _span(self, offset: float, length: float) -> tuple[int, int]:
         is_over = self.reached >= offset + length - SLACK_S
@@ -195,8 +238,19 @@ class BeatsChannel(Channel):
         if time is None and not len(times):
             return None
         self._held = beats
-        self.reached = max(self.reached, time or 0.0, *times[-1:].tolist())
+        known = np.maximum(np.sort([self.reached, time or 0.0, *times]), self.reached)
+        widest = np.diff(known).argmax()
+        self._leap, self.reached = (known[widest], known[widest + 1]), float(known[-1])
         return float(times[0]) if len(times) else time
+
+    def _stated_time(self, chunk: Any, time: float | None) -> float | None:
+        beats = as_numbers(chunk, self.name, BeatsDtype())
+        return float(beats.flat[0]) - self._start if beats.size else time
+
+    def _rewind(self, before: float, time: float, jitter: float) -> float:
+        self._beats = self._beats[:, self._beats[0] <= before]
+        self._last = self._beats[0].max(initial=-inf)
+        return before
 
     def is_late(self, offset: float, length: float) -> bool:
         return bool((self._held[0, :1] < offset + length - SLACK_S).any())

@@ -173,7 +173,7 @@ class StreamPredictor:
             raise ValueError(f"Expected times for the chunks {list(chunks)}, got {strays}.")
         stream = self._stream
         try:
-            answers = self._answers(stream.advance(stream.hold(chunks, times), flush=False))
+            answers = self._answers(stream.take(chunks, times))
         except BaseException:
             stream.drop_held()
             raise

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator, Mapping
 from copy import copy
+from math import ceil
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from ._channels import BeatsChannel, Channel, SignalChannel
 from ._model import LiveModel
 
 _LATEST_S = 1e12
+_DOUBTED_PAUSE_S = 60.0
 _LEAST_CALIBRATION_SHARE = 0.75
 
 
@@ -61,7 +63,45 @@ class Stream:
             )
         return float(time) - self.start
 
-    def hold(self, chunks: Mapping[Any, Any], times: Any) -> float:
+    @property
+    def reached(self) -> float:
+        """The time up to which any channel has delivered."""
+        return max(channel.reached for channel in self.channels.values())
+
+    def take(self, chunks: Mapping[Any, Any], times: Any) -> Iterator[Window]:
+        """Check the chunks and hold them, and return the windows that they finish."""
+        self._take_back_leaps(chunks, times)
+        before, newest = self.reached, self._hold(chunks, times)
+        # A wrong stamp would close the open windows too early, so the next push has to confirm it.
+        # A chunk with a window's worth of data, or with none, is sent for its answers now.
+        is_brief = 0 < self.reached - newest < self.model.length
+        if is_brief and newest - before > _DOUBTED_PAUSE_S:
+            return iter(())
+        return self.advance(newest, flush=False)
+
+    def _take_back_leaps(self, chunks: Mapping[Any, Any], times: Any) -> None:
+        """Return from the future, if these chunks show that a wrong stamp led there."""
+        progress, model = self.progress, self.model
+        for name, chunk in chunks.items():
+            if (channel := self.channels.get(name)) is None:
+                continue
+            time = None if times is None else self._time(times, name)
+            time = channel.refutes_leap(() if chunk is None else chunk, time, self.jitter)
+            if time is None:
+                continue
+            misled = [other for other in self.channels.values() if other.shares_leap(channel)]
+            since = min(other.take_back_leap(time, self.jitter) for other in misled)
+            # If the leap closed windows, those that began before it have had their answers.
+            unanswered = ceil((since - model.first_start - SLACK_S) / model.step)
+            progress.next = min(progress.next, max(unanswered, 0))
+            progress.newest = min(progress.newest, since)
+            warnings.warn(  # without the time, since Python keeps every text that it has shown
+                f"A chunk of {name!r} lies in the time that the one before it skipped. That one's "
+                "time is taken to be wrong, and the stream goes on from here.",
+                stacklevel=4,
+            )
+
+    def _hold(self, chunks: Mapping[Any, Any], times: Any) -> float:
         """Check the chunks and hold them, and return when the latest of all chunks began."""
         progress, newest = self.progress, self.progress.newest
         for name, chunk in chunks.items():
@@ -93,13 +133,13 @@ class Stream:
             )
         warnings.warn(  # without the time, since Python keeps every text that it has shown
             f"A chunk of {channel.name!r} begins in {closed}. Only later windows use it.",
-            stacklevel=4,
+            stacklevel=5,
         )
 
     def _given_up(self, newest: float, flush: bool) -> float:
         """Return the time up to which nobody waits for a channel any longer."""
         # Lag is measured from a chunk's beginning, so that a large chunk leaves nobody behind.
-        return max(c.reached for c in self.channels.values()) if flush else newest - self.max_lag
+        return self.reached if flush else newest - self.max_lag
 
     def _is_finished(self, offset: float, length: float, given_up: float) -> bool:
         if given_up >= offset + length - SLACK_S:
