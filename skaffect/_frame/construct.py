@@ -11,7 +11,7 @@ from .beats import Beats, BeatsArray, BeatsDtype
 from .index import make_index
 from .kinds import kind_of_name
 from .ragged import Cell
-from .signal import Signal, SignalArray, SignalDtype, as_samples, check_rate
+from .signal import Signal, SignalArray, SignalDtype, as_samples, check_rate, own_samples
 
 
 def _per_column(setting: Any, names: Sequence[str], parameter: str) -> dict[str, Any]:
@@ -142,11 +142,9 @@ def from_array(
     recording: Any = None,
     kinds: str | Mapping[str, str] | None = None,
     units: str | Mapping[str, str] | None = None,
+    copy: bool = True,
 ) -> pd.DataFrame:
-    """Wrap an array of windows as a frame.
-
-    A float32 or float64 array in C order, memory-mapped or not, is not copied, so later
-    writes to it show in the frame. Anything else is converted once.
+    """Return an array of windows as a frame, which later changes to the array do not reach.
 
     Parameters
     ----------
@@ -157,8 +155,11 @@ def from_array(
         The columns' names.
     subject, recording, kinds, units
         As in `signal_frame`.
+    copy : bool, default=True
+        With False, the frame shares a float32 or float64 array in C order, and so shows later
+        changes to it. Such an array is never copied if it is memory-mapped for reading only.
     """
-    columns = array_columns(X, rate, channels, kinds, units)
+    columns = array_columns(own_samples(X) if copy else X, rate, channels, kinds, units)
     return pd.DataFrame(columns, index=make_index(len(X), subject, recording), copy=False)
 
 
@@ -182,3 +183,16 @@ def array_columns(
         rows = SignalArray.row_table(start=starts, length=np.full(n_rows, n_samples))
         columns[name] = SignalArray(buffer, rows, dtype)
     return columns
+
+
+def detached(frame: pd.DataFrame, X: Any) -> pd.DataFrame:
+    """Return `frame` with a copy of whatever samples it shares with the caller's array `X`."""
+    given, copies = np.asarray(X), dict[int, Any]()
+    for name, values in frame.items():
+        column = values.array
+        if isinstance(column, SignalArray) and np.may_share_memory(column.buffer, given):
+            # All channels lie in the one array, so one copy serves them all.
+            if (size := column.buffer.size) not in copies:
+                copies[size] = own_samples(column.buffer)
+            frame[name] = SignalArray(copies[size], column._rows, column.dtype)
+    return frame

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from mmap import mmap
 from numbers import Real
 from typing import Any, Self
 
@@ -38,6 +39,23 @@ def as_samples(values: Any) -> Array:
     return np.where(pd.isna(samples), np.nan, samples).astype(float)
 
 
+def is_frozen(array: Array) -> bool:
+    """Return whether no array can write to this one's memory, as in a file mapped for reading."""
+    owner: Any = array
+    while isinstance(owner, np.ndarray):
+        owner = owner.base
+    return isinstance(owner, mmap | bytes) and memoryview(owner).readonly
+
+
+def own_samples(values: Any) -> Array:
+    """Return what `as_samples` does, in memory that a later change to `values` cannot reach."""
+    given = np.asanyarray(values)
+    samples = as_samples(given)
+    return (
+        samples.copy() if np.may_share_memory(samples, given) and not is_frozen(given) else samples
+    )
+
+
 def as_row(values: Any, what: str) -> Array:
     """Return one cell's `values` as a vector of floats."""
     row = as_samples(values)
@@ -66,15 +84,17 @@ class Signal(Cell):
     samples : array of shape (n_samples,)
     dtype : SignalDtype
         Its rate, kind and unit.
+    copy : bool, default=True
+        With False the cell is a view of `samples`, and later changes to them reach it.
     """
 
     __slots__ = ()
 
-    def __init__(self, samples: Array, dtype: "SignalDtype") -> None:
-        self._values, self.dtype = read_only(samples), dtype
+    def __init__(self, samples: Array, dtype: "SignalDtype", copy: bool = True) -> None:
+        self._values, self.dtype = read_only(own_samples(samples) if copy else samples), dtype
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Signal, (self._values, self.dtype)
+        return Signal, (self._values, self.dtype, False)
 
     @property
     def rate(self) -> float:
@@ -192,7 +212,8 @@ class SignalArray(RaggedArray):
         return signals_to_arrow(self)
 
     def _cell(self, row: Any) -> Signal:
-        return Signal(self.buffer[row["start"] : row["start"] + row["length"]], self.dtype)
+        samples = self.buffer[row["start"] : row["start"] + row["length"]]
+        return Signal(samples, self.dtype, copy=False)
 
     @property
     def rate(self) -> float:

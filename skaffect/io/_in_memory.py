@@ -9,11 +9,23 @@ import pandas as pd
 from .._dsp.jit import Array
 from .._frame.columns import frame_dtypes, is_signal, select_columns
 from .._frame.ragged import starts_of
+from .._frame.signal import Signal
 from ..windowing._grid import row_starts
 from ._frames import as_frames, relabelled
 from ._recording import Content, signal, tidy_name
 from ._times import find_time, seconds_of, times_in
 from ._wide import check_one_recording, clock_of_rows, wide_content
+
+
+def _as_pandas(table: Any) -> pd.DataFrame:
+    if not isinstance(table, pd.DataFrame) and hasattr(table, "to_pandas"):  # polars and Arrow
+        table = table.to_pandas()
+    if not isinstance(table, pd.DataFrame):
+        raise TypeError(
+            f"Expected a table of pandas, polars or Arrow, got a {type(table).__name__}. Make a "
+            "DataFrame of it, or use signal_frame or from_array for arrays."
+        )
+    return table
 
 
 def _recordings(
@@ -60,6 +72,7 @@ def _frames(
     kinds: Any,
     units: Any,
     return_markers: bool,
+    copy: bool,
 ) -> Any:
     contents = {}
     for key, rows in _recordings(table, subject, recording):
@@ -67,6 +80,9 @@ def _frames(
             contents[key] = relabelled(content(rows), None, kinds, units, tidy=False)
         except ValueError as error:
             raise ValueError(f"In the recording {key}: {error}") from error
+    if copy and len(contents) == 1:  # several recordings are copied as they are joined
+        cells = contents[key].cells
+        cells |= {n: Signal(c[:], c.dtype) for n, c in cells.items() if isinstance(c, Signal)}
     return as_frames(contents, return_markers)
 
 
@@ -81,19 +97,23 @@ def from_wide(
     kinds: dict[str, str] | None = None,
     units: dict[str, str] | None = None,
     return_markers: bool = False,
+    copy: bool = True,
 ) -> Any:
     """Return a signal frame from a table with a row for each sample and a column for each channel.
 
     Parameters
     ----------
     table : DataFrame
-        Named levels of its index, and an index of dates, count as columns.
+        Of pandas, polars or Arrow. Named levels of its index, and an index of dates, count as
+        columns.
     rate, time, time_unit
         As in `read_table`.
     subject, recording : str, optional
         The columns that say whose a row is; by default those of these names.
     kinds, units, return_markers
         As in `read`.
+    copy : bool, default=True
+        With False, the frame may share the table's memory, and so show later changes to it.
 
     Examples
     --------
@@ -108,7 +128,9 @@ def from_wide(
     def content(rows: pd.DataFrame) -> Content:
         return wide_content(_in_time_order(rows, find_time(rows, time)), rate, time, time_unit)
 
-    return _frames(table, content, subject, recording, kinds, units, return_markers)
+    return _frames(
+        _as_pandas(table), content, subject, recording, kinds, units, return_markers, copy
+    )
 
 
 def from_long(
@@ -136,6 +158,7 @@ def from_long(
     time, time_unit, subject, recording, kinds, units
         As in `from_wide`. Channels that begin later get NaN first.
     """
+    table = _as_pandas(table)
     if absent := [name for name in (channel, value) if name not in (*table, *table.index.names)]:
         raise ValueError(
             f"Expected channel= and value= among the columns {list(table)}, got {absent}."
@@ -166,7 +189,7 @@ def from_long(
             }
         )
 
-    return _frames(table, content, subject, recording, kinds, units, False)
+    return _frames(table, content, subject, recording, kinds, units, False, True)
 
 
 def _signals(X: pd.DataFrame, columns: Any, step: str) -> dict[Any, Any]:
