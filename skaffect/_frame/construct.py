@@ -144,7 +144,9 @@ def from_array(
     units: str | Mapping[str, str] | None = None,
     copy: bool = True,
 ) -> pd.DataFrame:
-    """Return an array of windows as a frame, which later changes to the array do not reach.
+    """Wrap an array of windows as a frame.
+
+    The samples are copied, so a later change to the array does not reach the frame.
 
     Parameters
     ----------
