@@ -4,6 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import minmax_scale, robust_scale, scale
 
 from skaffect import signal_frame
@@ -43,12 +45,80 @@ def test_baseline_is_the_only_reference():
         SubjectScaler(baseline="calm").fit(FEATURES)
 
 
-def test_an_unseen_subject_needs_rows_or_calibration():
+def renamed(X, name):
+    return X.rename(index=lambda _: name, level="subject")
+
+
+@pytest.mark.parametrize("X", [FEATURES, SIGNALS])
+@pytest.mark.parametrize("method", REFERENCES)
+def test_a_name_alone_does_not_make_two_people_one(X, method):
+    scaler = SubjectScaler(method).fit(X[::2])
+    namesake = scaler.transform(renamed(X[1::2], "a"))
+    pd.testing.assert_frame_equal(renamed(namesake, "b"), scaler.transform(X[1::2]))
+    own = pd.concat([X[::2], renamed(X[1::2], "a")])
+    assert not scaler.transform(own)[:2].equals(scaler.transform(X[::2])[:2])
+
+
+def test_names_are_trusted_on_request():
+    trained, later = FEATURES[:6:2], FEATURES[6::2]
+    expected = (later - trained.mean()) / trained.std(ddof=0)
+    scaler = SubjectScaler(baseline="rest").fit(trained)
+    with pytest.raises(ValueError, match="trust_names=True"):
+        scaler.transform(later)
+    assert_allclose(scaler.set_params(trust_names=True).transform(later), expected)
+
+
+def people(n_people, n_rows, seed):
+    """Return features with a level for each person, in which class 1 lies 3 SD higher."""
+    rng, y = np.random.default_rng(seed), np.tile(np.arange(n_rows) % 3 == 0, n_people)
+    who = np.repeat([f"{seed}-{k}" for k in range(n_people)], n_rows)
+    levels = rng.normal(0, 1.5, (n_people, 4)).repeat(n_rows, axis=0)
+    index = pd.MultiIndex.from_arrays([who, range(len(y))], names=["subject", "recording"])
+    return pd.DataFrame(levels + 3 * y[:, None] + rng.normal(size=levels.shape), index), y
+
+
+def test_one_row_is_scaled_by_the_population_and_many_by_themselves():
+    (X, _), (new, _) = people(5, 30, 0), people(1, 30, 1)
+    scaler = SubjectScaler().fit(X)
+    assert_allclose(scaler.transform(new[:1]), (new[:1] - X.mean()) / X.std(ddof=0))
+    assert_allclose(scaler.transform(new[:18]), scale(new[:18]))
+    with pytest.raises(ValueError, match="at least 3"):
+        scaler.set_params(min_rows=3).transform(new[:2])
+
+
+def test_a_little_eda_keeps_its_level_and_a_little_ecg_needs_none():
+    levels = RNG.normal(5, 0.1, (20, 400)) + np.arange(20)[:, None] % 2
+    X = signal_frame({"eda": levels, "ecg": levels}, 4, subject=np.arange(20) // 10)
+    windows, _ = make_windows(X, None, 10)
+    found = SubjectScaler().fit(windows).transform(renamed(windows[10:12], "new"))
+    assert np.mean(found["eda"].iloc[0]) == pytest.approx(1, abs=0.1)
+    assert np.mean(found["ecg"].iloc[0]) == pytest.approx(0, abs=0.2)
+
+
+@pytest.mark.parametrize("absent", [False, True])
+def test_with_labels_a_person_of_one_class_stays_on_their_side(absent):
+    (X, y), (new, truth) = people(20, 60, 0), people(20, 90, 1)
+    errors = []
+    for use_labels in False, True:
+        model = make_pipeline(SubjectScaler(use_labels=use_labels), LogisticRegression()).fit(X, y)
+        assert_allclose(model[0].transform(X), SubjectScaler().fit_transform(X))
+        assert model.score(new, truth) > 0.97
+        errors.append(np.mean(model.predict(new[truth != absent]) == absent))
+    assert errors[0] > 0.15
+    assert errors[1] < errors[0] / 2
+
+
+@pytest.mark.parametrize("y", [None, np.linspace(0, 1, 12), np.zeros(12), np.ones((12, 2))])
+def test_labels_that_are_no_classes_change_nothing(y):
+    new = renamed(FEATURES[:2], "new")
+    found = SubjectScaler(use_labels=True).fit(FEATURES, y).transform(new)
+    pd.testing.assert_frame_equal(found, SubjectScaler().fit(FEATURES).transform(new))
+
+
+def test_an_unseen_subject_is_scaled_by_their_rows_or_their_calibration():
     expected = scale(FEATURES[1::2])
     scaler = SubjectScaler().fit(FEATURES[::2])
     assert_allclose(scaler.transform(FEATURES[1::2]), expected)
-    with pytest.raises(ValueError, match="calibrate"):
-        scaler.transform(FEATURES[1:2])
     assert_allclose(scaler.calibrate(FEATURES[1::2]).transform(FEATURES[1:2]), expected[:1])
     assert_allclose(scaler.transform(FEATURES[:1]), scale(FEATURES[::2])[:1])
 

@@ -580,7 +580,9 @@ def test_calibration_equals_offline_even_under_a_training_subjects_name(options)
         answers = replay(StreamPredictor(model, calibration=frame), NEW)
         assert_offline(answers, expected, windows_of(NEW))
     known = replay(StreamPredictor(model, known_subject=0), NEW)
+    model[1].set_params(trust_names=True)
     assert_offline(known, model, windows_of(NEW))
+    model[1].set_params(trust_names=False)
     assert not np.allclose(known["proba_1"], answers["proba_1"])
 
     stream, expected = (
@@ -635,7 +637,7 @@ def test_calibration_waits_for_data_and_refuses_what_cannot_serve():
     assert answers["proba_1"].std() > 0.01
     empty = signal_frame({name: x * np.nan for name, x in samples(NEW).items()}, RATES)
     for options, message in [
-        ({"calibration": 8}, "too short"),
+        ({"calibration": 4}, "too short"),
         ({"calibration": 1e12}, "in seconds"),
         ({"calibration": X}, "one person's"),
         ({"calibration": NEW[["a"]]}, r"lacks \['b'\]"),

@@ -5,32 +5,36 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_list_like
+from sklearn.utils.multiclass import type_of_target
+from xxhash import xxh3_64_digest, xxh3_64_intdigest
 
 from .._dsp.gaps import finite
 from .._dsp.jit import Array, kernel
 from .._dsp.statistics import QUARTILES, moments, quantiles
 from .._frame.base import COUNT, FrameStep, with_columns
 from .._frame.columns import is_signal
-from .._frame.index import has_level, level, subject_rows
+from .._frame.index import has_level, level, subject_rows, subjects
 from .._frame.kinds import ARBITRARY_UNIT
 from .._frame.signal import SignalDtype
 from .._sklearn_compat import StrOptions
 from ._pooled import is_poolable, map_rows, number_table, pool
+from ._population import ClassMix, Population
 
 _SPREAD_METHODS = {"zscore", "minmax", "robust"}
+Groups = dict[Any, Array]  # by subject
 
 
 def centre_and_scale(values: Array, method: str) -> tuple[float, float]:
     """Return what `method` subtracts from finite `values`, and what it then divides by."""
     if method == "robust":
         lower, median, upper = quantiles(values, QUARTILES)
-        return median, (upper - lower) or 1.0
+        return median, upper - lower
     mean, std, low, high = moments(values)[:4]
     if method == "zscore":
-        return mean, std or 1.0
+        return mean, std
     if method == "minmax":
-        return low, (high - low) or 1.0
-    return (mean, 1.0) if method == "subtract" else (0.0, mean or np.nan)
+        return low, high - low
+    return (mean, 1.0) if method == "subtract" else (0.0, mean)
 
 
 @kernel
@@ -39,7 +43,7 @@ def _scale(x: Array, centre: float, scale: float, out: Array) -> None:
         out[i] = (x[i] - centre) / scale if abs(x[i]) < np.inf else np.nan
 
 
-def _traits(frame: pd.DataFrame, names: list[Any], groups: dict[Any, Array]) -> list[Any]:
+def _traits(frame: pd.DataFrame, names: list[Any], groups: Groups) -> list[Any]:
     """Return the number columns that describe a person, which scaling would erase."""
 
     def vary(values: Array) -> Array:
@@ -50,12 +54,26 @@ def _traits(frame: pd.DataFrame, names: list[Any], groups: dict[Any, Array]) -> 
     return [name for name, trait in zip(names, vary(table) & ~within, strict=True) if trait]
 
 
+def _fingerprints(frame: pd.DataFrame, signals: list[Any], numbers: list[Any]) -> Array:
+    """Return a number for each row, which only a row of the same place and values shares."""
+    places = [name for name in ("recording", "start") if has_level(frame, name)]
+    parts = [number_table(frame, numbers)]
+    parts += [pd.util.hash_array(level(frame, name)) for name in places]
+    parts += [frame[name].array.samples() for name in signals]
+    digests = (
+        xxh3_64_intdigest(b"".join(xxh3_64_digest(part.tobytes()) for part in row))
+        for row in zip(*parts, strict=True)
+    )
+    return np.fromiter(digests, np.uint64, len(frame))
+
+
 class SubjectScaler(FrameStep):
     """Scale each subject by statistics of their own rows: this step reads other rows.
 
-    A subject seen in ``fit`` or `calibrate` keeps the statistics learned there. Any other is
-    scaled by their rows in the frame being transformed, so a left-out subject's result depends
-    on which of their rows come together. It never reads ``y``.
+    A new subject is scaled by their rows in the frame being transformed, so their result depends
+    on which of their rows come together. If they have far fewer rows than the training subjects,
+    their statistics are shrunk towards the population's. The rows given to ``fit`` keep the
+    statistics learned there, and so does every row of a subject given to `calibrate`.
 
     Parameters
     ----------
@@ -63,21 +81,30 @@ class SubjectScaler(FrameStep):
         Mean and standard deviation; range; median and interquartile range; the difference
         from the mean; or the ratio to it. A spread of 0 is taken as 1.
     baseline : label or list of labels, optional
-        Take the statistics only from the recordings with these names.
-    min_rows : int, default=2
+        Take the statistics only from the recordings with these names. They are never shrunk.
+    min_rows : int, optional
         The fewest rows to take a subject's statistics from; fewer raise an error, and a number
-        column with fewer values gives NaN. One row is enough where it cannot scale itself to
-        a constant: a whole recording of signals, or a `baseline` of signals or to subtract or
-        divide by. If ``fit`` saw several rows per subject, all of one length, rows up to that
-        length count as windows.
+        column with fewer values gives NaN. The default is two, but one for a new subject's number
+        columns. One row is also enough where it cannot scale itself to a constant: a whole
+        recording of signals, or a `baseline` of signals or to subtract or divide by. If ``fit``
+        saw several rows per subject, all of one length, rows up to that length count as windows.
     columns : str or list of str, optional
         Names or kinds of the columns to scale. By default every signal and number column,
         except those like age, which in ``fit`` differ between subjects but never within one.
+    use_labels : bool, default=False
+        Learn from the classes in ``y`` how to tell that a new subject's rows lack a class, as
+        those of somebody who was only ever calm do, and correct the centre of their number
+        columns for that. The training rows are scaled as they are without it. It has no effect
+        with a `baseline`, with ``"ratio"``, or if ``y`` holds no classes.
+    trust_names : bool, default=False
+        Take everybody who has the name of a training subject for that person, and scale their
+        new rows by the statistics from ``fit``. It is off because studies reuse names like "S1".
 
     Attributes
     ----------
     statistics_ : dict
-        For each known subject, the centre and scale of each of `columns_`, of shape (2, n).
+        For each subject of ``fit`` and `calibrate`, the centre and scale of each of `columns_`, of
+        shape (2, n).
 
     Examples
     --------
@@ -94,7 +121,9 @@ class SubjectScaler(FrameStep):
         **FrameStep._parameter_constraints,
         "method": [StrOptions({*_SPREAD_METHODS, "subtract", "ratio"})],
         "baseline": "no_validation",
-        "min_rows": [COUNT],
+        "min_rows": [COUNT, None],
+        "use_labels": ["boolean"],
+        "trust_names": ["boolean"],
     }
     _wanted = "a signal or number column"
 
@@ -103,13 +132,17 @@ class SubjectScaler(FrameStep):
         method: str = "zscore",
         *,
         baseline: Any = None,
-        min_rows: int = 2,
+        min_rows: int | None = None,
         columns: Any = None,
+        use_labels: bool = False,
+        trust_names: bool = False,
     ) -> None:
         self.method = method
         self.baseline = baseline
         self.min_rows = min_rows
         self.columns = columns
+        self.use_labels = use_labels
+        self.trust_names = trust_names
 
     def _accepts(self, dtype: Any) -> bool:
         return is_poolable(dtype)
@@ -123,22 +156,67 @@ class SubjectScaler(FrameStep):
         lengths = [frame[name].array.lengths for name in self._split_columns()[0]]
         are_windows = len(frame) >= 2 * len(groups) and lengths and not any(map(np.ptp, lengths))
         self._window_length = lengths[0][0] if are_windows else -1
-        self.statistics_ = self._measure(frame, groups)
+        own = self._measure(frame, groups, self.min_rows or 2)
+        self._population = None if self.baseline is not None else self._learn(frame, groups, own, y)
+        self.statistics_ = {name: self._usable(pairs) for name, pairs in own.items()}
+        prints = _fingerprints(frame, *self._split_columns())
+        self._fitted_rows = {name: prints[rows] for name, rows in groups.items()}
+
+    def _learn(self, frame: pd.DataFrame, groups: Groups, own: Groups, y: Any) -> Population:
+        mix, numbers = None, self._split_columns()[1]
+        if self.use_labels and y is not None and numbers and self.method != "ratio":
+            y = np.asarray(y)[level(frame, "row")] if has_level(frame, "row") else np.asarray(y)
+            if type_of_target(y) in ("binary", "multiclass") and len(y) == len(frame):
+                classes, people = (pd.factorize(v)[0] for v in (y.ravel(), subjects(frame)))
+                if classes.any():
+                    mix = ClassMix(number_table(frame, numbers), classes, people)
+        sizes = [self._sizes(frame, rows) for rows in groups.values()]
+        return Population(list(own.values()), sizes, self.method in _SPREAD_METHODS, mix)
 
     def calibrate(self, X: pd.DataFrame) -> Self:
-        """Learn the statistics of the subjects in `X`, so that single windows then work.
+        """Learn the statistics of the subjects in `X`, and use them for all rows of those names.
 
         In a Pipeline, `X` is what reaches this step: ``pipe[i].calibrate(pipe[:i].transform(X))``.
         """
         frame, _ = self._as_fitted_frame(X)
-        self.statistics_ = self.statistics_ | self._measure(frame, subject_rows(frame))
+        new = self._estimate(frame, subject_rows(frame))
+        self.statistics_ = self.statistics_ | new
+        self._fitted_rows = {k: rows for k, rows in self._fitted_rows.items() if k not in new}
         return self
 
     def _split_columns(self) -> tuple[list[Any], list[Any]]:
         signals = [name for name in self.columns_ if is_signal(self.dtypes_[name])]
         return signals, [name for name in self.columns_ if not is_signal(self.dtypes_[name])]
 
-    def _measure(self, frame: pd.DataFrame, groups: dict[Any, Array]) -> dict[Any, Array]:
+    def _sizes(self, frame: pd.DataFrame, rows: Array) -> Array:
+        """Return how much of each column these rows hold; NaN if the population is no guide."""
+        sizes = np.full(len(self.columns_), float(len(rows)))
+        for name in self._split_columns()[0]:
+            # An ECG's gain is the device's own, and a few seconds of it show its spread.
+            is_comparable = self.dtypes_[name].unit in ("µS", "°C")
+            length = frame[name].array.lengths[rows].sum()
+            sizes[self.columns_.index(name)] = length if is_comparable else np.nan
+        return sizes
+
+    def _usable(self, pairs: Array) -> Array:
+        without_spread = np.nan if self.method == "ratio" else 1.0
+        return np.array([pairs[0], np.where(pairs[1] == 0, without_spread, pairs[1])])
+
+    def _estimate(self, frame: pd.DataFrame, groups: Groups) -> Groups:
+        """Return the statistics of subjects whose rows may be few, or of one class."""
+        signals, numbers = self._split_columns()
+        has_support = self._population is not None and not signals
+        fewest = self.min_rows or (1 if has_support else 2)
+        statistics = self._measure(frame, groups, fewest)
+        if self._population is not None and groups:
+            table = number_table(frame, numbers)
+            is_number = np.array([name not in signals for name in self.columns_])
+            for name, rows in groups.items():
+                sizes = self._sizes(frame, rows)
+                self._population.shrink(statistics[name], sizes, table[rows], is_number)
+        return {name: self._usable(pairs) for name, pairs in statistics.items()}
+
+    def _measure(self, frame: pd.DataFrame, groups: Groups, fewest: int) -> Groups:
         if not groups:
             return {}
         signals, numbers = self._split_columns()
@@ -151,7 +229,7 @@ class SubjectScaler(FrameStep):
             one_is_enough = not (numbers or has_level(frame, "start")) and (
                 frame[signals[0]].array.lengths.max() > self._window_length
             )
-        needed = 1 if one_is_enough else self.min_rows
+        needed = 1 if one_is_enough else fewest
 
         table = number_table(frame, numbers)
         arrays = {name: frame[name].array for name in signals}
@@ -174,16 +252,26 @@ class SubjectScaler(FrameStep):
         return (
             f"SubjectScaler expected at least {needed} row(s){where} for the subject {subject!r}, "
             f"got {found}. Pass more of their rows together, or call calibrate() once with "
-            "enough of them; single rows work after that."
+            "enough of them; single rows work after that. If they are the training subject of "
+            "that name, set trust_names=True."
         )
 
     def _why_not_cacheable(self) -> str:
         return "reads other rows"
 
+    def _strangers(self, frame: pd.DataFrame, groups: Groups) -> Groups:
+        """Return the subjects for whom nothing but a name, if that, points to known statistics."""
+        known = set(self.statistics_)
+        if not self.trust_names and (namesakes := groups.keys() & self._fitted_rows.keys()):
+            prints = _fingerprints(frame, *self._split_columns())
+            for name in namesakes:
+                if not np.isin(prints[groups[name]], self._fitted_rows[name]).all():
+                    known.discard(name)
+        return {name: rows for name, rows in groups.items() if name not in known}
+
     def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         groups = subject_rows(frame)
-        unseen = {name: rows for name, rows in groups.items() if name not in self.statistics_}
-        statistics = self.statistics_ | self._measure(frame, unseen)
+        statistics = self.statistics_ | self._estimate(frame, self._strangers(frame, groups))
         pairs = np.empty((len(frame), 2, len(self.columns_)))
         for subject, rows in groups.items():
             pairs[rows] = statistics[subject]

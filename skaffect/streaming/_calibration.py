@@ -92,4 +92,5 @@ def for_wearer(scaler: Any, known_subject: Any) -> WearerScaler:
     scaler.statistics_ = (
         {} if known_subject is None else {WEARER: scaler.statistics_[known_subject]}
     )
+    scaler.trust_names = True  # the stream's one name is the wearer's
     return scaler

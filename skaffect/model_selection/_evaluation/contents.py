@@ -13,6 +13,7 @@ class Contents(NamedTuple):
     """What one fold's model holds."""
 
     references: list[list[Any] | None]  # of each step that pools a subject: its baselines, if any
+    trusts_names: bool  # so that a subject who was trained on keeps the training rows' statistics
     pretrained: list[set[Any]]  # the subjects that each such part saw; empty where unknown
     row_splitters: set[str]  # the classes of the parts that split without regard to subjects
 
@@ -35,6 +36,8 @@ def contents(model: Any) -> Contents:
     not_refitted = set(map(id, parts(frozen)))
     return Contents(
         [b if b is None else list(b) if is_list_like(b) else [b] for b in baselines],
+        not any(p.scope == "subject" for p in found if isinstance(p, Winsorizer))
+        and all(part.trust_names for part in found if isinstance(part, SubjectScaler)),
         _subjects_seen(model) + [set() for part in frozen if not _subjects_seen(part)],
         {type(p).__name__ for p in found if id(p) not in not_refitted and splits_by_row(p)},
     )

@@ -26,10 +26,11 @@ class Finding(NamedTuple):
 
 
 class _Sides(NamedTuple):
-    """One split's subjects, and its scored rows whose subject was not trained on."""
+    """One split's subjects, its scored rows, and those whose subject was not trained on."""
 
     trained: set[Any]
     tested: set[Any]
+    rows: Array
     new_rows: Array
 
 
@@ -40,6 +41,7 @@ def split_sides(task: Task) -> list[_Sides]:
         _Sides(
             set(names[np.unique(codes[train])].tolist()),
             set(names[np.unique(codes[test])].tolist()),
+            test,
             test[~np.isin(codes[test], codes[train])],
         )
         for train, test in task.scored_splits()
@@ -71,11 +73,11 @@ def shared_subjects(task: Task, sides: list[_Sides]) -> Finding:
 
 
 def _baseline_rows(task: Task, sides: list[_Sides], model: str, folds: list[Contents]) -> Finding:
-    # A subject who was trained on keeps the statistics of their training rows.
     recordings, both = pd.Index(task.index_level("recording")), np.zeros(len(task.y), bool)
     for side, fold in zip(sides, folds, strict=True):
         names = [name for reference in fold.references for name in reference or ()]
-        both[side.new_rows] |= recordings[side.new_rows].isin(names)
+        rows = side.new_rows if fold.trusts_names else side.rows
+        both[rows] |= recordings[rows].isin(names)
     if not both.any():
         return Finding("baseline rows", model, "ok", 0, "No scored row is a scaler's reference.")
     names = recordings[both].unique().tolist()
@@ -89,10 +91,12 @@ def _baseline_rows(task: Task, sides: list[_Sides], model: str, folds: list[Cont
 
 def _scaling(sides: list[_Sides], model: str, folds: list[Contents]) -> Finding:
     check = "scaling on test rows"
-    pairs = zip(sides, folds, strict=True)
-    read = set().union(*(s.tested - s.trained for s, fold in pairs if None in fold.references))
+    read: set[Any] = set()
+    for side, fold in zip(sides, folds, strict=True):
+        if None in fold.references:
+            read |= side.tested - side.trained if fold.trusts_names else side.tested
     if not read:
-        return Finding(check, model, "ok", 0, "No scaler pools a new subject's test rows.")
+        return Finding(check, model, "ok", 0, "No scaler pools a subject's test rows.")
     detail = (
         f"A per-subject step reads the unlabelled test rows of {len(read)} subject(s). The scores "
         "hold only where a new person's rows come together, in a like mix of classes; report them "
