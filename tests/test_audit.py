@@ -76,7 +76,33 @@ def test_a_clean_study_passes():
     found = audit(*windows(step=5), cv=None)
     assert found["status"].drop("movement").eq("ok").all()
     assert found["status"]["movement"] == "not checked"
-    assert found["model"].isna().tolist() == [True] * 5 + [False] * 5
+    assert found["model"].isna().tolist() == [True] * 6 + [False] * 5
+
+
+@pytest.mark.parametrize("name", ["stress", "resp"])
+def test_a_label_that_was_read_as_a_signal(name):
+    X, y = windows()
+    X[name] = signal_frame({name: np.outer(y, np.ones(40))}, 4)[name].array
+    found = audit(X, y).loc["single columns"]
+    assert (found["status"], found["value"]) == ("warning", 1)
+    assert f"'{name}' (1.000)" in found["detail"]
+    assert "'eda'" not in found["detail"]
+
+
+def test_a_clock_that_was_read_as_a_signal():
+    X, _ = windows()
+    ticks = np.arange(len(X) * 40).reshape(-1, 40) / 4 + 1.7e9
+    X["epoch"] = signal_frame({"epoch": ticks}, 4)["epoch"].array
+    assert "'epoch'" in audit(X, np.arange(len(X)) % 16 // 8)["detail"]["single columns"]
+
+
+def test_a_label_among_many_features_but_not_a_good_feature():
+    rng, y = np.random.default_rng(0), np.arange(400) % 5 == 0
+    X = rng.normal(size=(400, 300)) + 2 * y[:, None]
+    settings = {"model": GaussianNB(), "groups": np.arange(400) // 50}
+    assert audit(X, y, **settings)["status"]["single columns"] == "ok"
+    X[:, 123] = 6 * y + rng.integers(1, 4, 400)
+    assert "123 (1.000)" in audit(X, y, **settings)["detail"]["single columns"]
 
 
 def test_shared_subjects():
@@ -175,14 +201,17 @@ def test_baseline_rows_that_are_not_scored_or_not_the_reference():
     assert audit(X, y, scaled(baseline="rest"), scored=scored)["status"]["baseline rows"] == "ok"
     result = evaluate(scaled(baseline="rest"), X, y, scored=scored, audit=False)
     assert result.predictions["position"].tolist() == np.flatnonzero(scored).tolist()
-    assert audit(X, y, scaled(baseline="rest"), cv=BLOCKS)["status"]["baseline rows"] == "ok"
+    known = scaled(baseline="rest", trust_names=True)
+    assert audit(X, y, known, cv=BLOCKS)["status"]["baseline rows"] == "ok"
 
 
 def test_scaler_that_reads_the_test_subject():
     X, y = windows()
     found = audit(X, y, scaled())["status"]
     assert (found["scaling on test rows"], found["baseline rows"]) == ("warning", "ok")
-    assert audit(X, y, scaled(), cv=BLOCKS)["status"]["scaling on test rows"] == "ok"
+    for trusts, status in (True, "ok"), (False, "warning"):
+        found = audit(X, y, scaled(trust_names=trusts), cv=BLOCKS)
+        assert found["status"]["scaling on test rows"] == status
     clipped = make_pipeline(Winsorizer(scope="subject"), features(), classifier())
     assert audit(X, y, clipped)["status"]["scaling on test rows"] == "warning"
 

@@ -19,6 +19,7 @@ from sklearn import config_context
 from sklearn import metrics as stock
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.compose import make_column_transformer
+from sklearn.dummy import DummyClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
@@ -102,7 +103,7 @@ def test_tables_agree_with_a_loop_over_subjects():
         np.testing.assert_allclose(rows["proba_stress"], values if name == "bayes" else np.nan)
         assert scores.loc[(name, "auc"), "pooled"] == pytest.approx(stock.roc_auc_score(y, values))
         each = [
-            stock.f1_score(y[groups == g], predicted[groups == g], pos_label="stress")
+            stock.f1_score(y[groups == g], predicted[groups == g], average="macro")
             for g in range(4)
         ]
         found = result.subject_scores.query("model == @name and metric == 'f1'")
@@ -394,7 +395,7 @@ def test_features_are_computed_once_for_models_that_begin_alike(monkeypatch):
         StatisticalFeatures, "_transform", lambda s, X: sizes.append(len(X)) or compute(s, X)
     )
     heads = features(), features(), StatisticalFeatures(features="max")
-    evaluate([make_pipeline(head, classifier()) for head in heads], X, y)
+    evaluate([make_pipeline(head, classifier()) for head in heads], X, y, audit=False)
     assert sizes == [len(X)] * 2
 
     class Own(StatisticalFeatures):
@@ -530,3 +531,14 @@ def test_bad_arguments(changes, message):
     X, y, groups = table()
     with pytest.raises((TypeError, ValueError), match=message):
         evaluate(**{"estimators": GaussianNB(), "X": X, "y": y, "groups": groups, **changes})
+
+
+@pytest.mark.parametrize("metric", ["sensitivity", "specificity", "recall", "average_precision"])
+def test_the_positive_one_of_two_words_is_not_guessed(metric):
+    X, y = np.zeros((12, 1)), np.tile(["fear", "rest", "rest"], 4)
+    run = partial(evaluate, DummyClassifier(), X, y, groups=np.arange(12) // 3, n_resamples=0)
+    assert run().pos_label is None
+    with pytest.raises(ValueError, match="pos_label"):
+        run(scoring=metric)
+    expected = {"specificity": 1, "average_precision": 1 / 3}.get(metric, 0)
+    assert run(scoring=metric, pos_label="fear").scores["pooled"][0] == pytest.approx(expected)

@@ -3,7 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from skaffect import Beats
 from skaffect._dsp.intervals import flag_intervals
+from skaffect.datasets import make_affect_study
+from skaffect.features import Cached
+from skaffect.preprocessing import BeatDetector
 
 
 def flags(times):
@@ -131,3 +135,20 @@ def test_against_the_annotations_of_mitdb(real_data):
             kept.extend(normal[sinus[1:] & sinus[:-1]])
     assert np.mean(kept) > 0.99
     assert np.mean(caught) > 0.7
+
+
+@pytest.mark.parametrize("wrap", [lambda step: step, Cached])
+def test_corrected_beats_are_kept_and_missing_ones_found(wrap):
+    X = make_affect_study(1, channels=["ecg"], duration=30, random_state=0).data
+    found = BeatDetector().fit_transform(X)
+    corrected = found.copy()
+    cell = found["ecg_beats"].iloc[0]
+    corrected.iat[0, 1] = Beats(np.delete(np.asarray(cell), 5), duration=cell.duration)
+    corrected.iat[1, 1] = None
+    for given_rows, removed in (found, 0), (corrected, 1):
+        again = wrap(BeatDetector()).fit_transform(given_rows)
+        assert len(again["ecg_beats"].iloc[0]) == len(cell) - removed
+        assert again[1:].equals(found[1:])
+    assert wrap(BeatDetector(overwrite=True)).fit_transform(corrected).equals(found)
+    with pytest.raises(ValueError, match="hold no beats"):
+        BeatDetector().fit(X.assign(ecg_beats=70))

@@ -83,14 +83,15 @@ def test_scorers_take_the_positive_class_from_the_model(model, names):
         "sensitivity": hit,
         "specificity": rejected,
     }
-    assert score_all(model, X, y) == pytest.approx(expected)
+    positive = names[1] if isinstance(names[1], str) else None
+    assert score_all(model, X, y, positive) == pytest.approx(expected)
     swapped = {"sensitivity": rejected, "specificity": hit, "f1": stock.f1_score(1 - Y, ~found)}
     assert score_all(model, X, y, names[0]) == pytest.approx(expected | swapped)
 
     for side, defined in [(0, {"specificity"}), (1, {"sensitivity", "f1"})]:
         # Rows of one class, all answered rightly: nothing in the fold tells which class it is.
         for rows in (side == Y, (side == Y) & (found == side)):
-            scores = score_all(model, X[rows], y[rows])
+            scores = score_all(model, X[rows], y[rows], positive)
             assert {n for n, s in scores.items() if not np.isnan(s)} == {"accuracy", *defined}
 
 
@@ -173,3 +174,17 @@ def test_summary_counts_each_subject_once():
 def test_wrong_calls(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_the_positive_one_of_two_words_is_not_guessed():
+    truth, never = ["fear", "fear", "rest", "rest"], ["rest"] * 4
+    for score, response in [
+        *((score, never) for score in (sensitivity_score, specificity_score, f1_score)),
+        (auc_score, [0.9, 0.8, 0.1, 0.2]),
+    ]:
+        with pytest.raises(ValueError, match=r"pos_label.*'fear' and 'rest'"):
+            score(truth, response, labels=["fear", "rest"])
+    assert sensitivity_score(truth, never, pos_label="fear") == 0
+    # These are the same for either class.
+    assert gmean_score(truth, ["fear", "rest", "rest", "rest"]) == pytest.approx(0.5**0.5)
+    assert auc_score(truth, [[0.9, 0.1], [0.3, 0.7], [0.4, 0.6], [0.1, 0.9]]) == 0.75

@@ -269,6 +269,11 @@ def test_inside_a_window_classifier_a_short_recording_gets_its_answer():
     model = make_pipeline(Windower(8), WindowClassifier(quick(max_epochs=10))).fit(trials, y)
     assert model.score(trials, y) > 0.9
     assert model.predict(short).shape == (1,)
+    stub, empty = (signal_frame({"ppg": [x], "eda": [x]}, RATES, subject=1) for x in ([1, 2], []))
+    with pytest.raises(ValueError, match="one length"):
+        model.predict(stub)
+    answers = model.predict_proba(pd.concat([trials[:1], stub, empty]))
+    np.testing.assert_allclose(answers[1], answers[2], atol=1e-6)
 
 
 def test_wrong_calls():
@@ -279,6 +284,9 @@ def test_wrong_calls():
         (lambda: model.predict(study(4, 7)[0]), "one length"),
         (lambda: model.predict(make_windows(X, Y, 4)[0]), "one length"),
         (lambda: model.predict(make_windows(X, Y, 4, last=4)[0]), "one length"),
+        (lambda: model.predict(make_windows(X, Y, 0.5)[0][:1]), "one length"),
+        (lambda: model.predict(make_windows(X, Y, 6)[0][:1]), "one length"),
+        (lambda: model.predict(pd.concat([X, study(4, 1)[0][:1]])), "one length"),
         (lambda: model.predict(X[["ppg"]]), r"lacks \['eda'\]"),
         (
             lambda: model.predict(signal_frame(dict(X.map(np.asarray)), 7)),

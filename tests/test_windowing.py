@@ -136,12 +136,27 @@ def test_a_rating_trace_is_averaged_by_default():
     assert_allclose(make_windows(X, X["at4"], 10)[1], [4.875, 14.875])
 
 
+@pytest.mark.parametrize("per_second", [4, 64, 1000])
+@pytest.mark.parametrize("call", [cut, lambda X, segments: make_windows(X, segments, 10)])
+def test_segments_in_another_unit_are_refused(per_second, call):
+    segments = table((0, 50 * per_second, "calm"), (50 * per_second, 100 * per_second, "stress"))
+    with pytest.raises(ValueError, match="beyond the recording"):
+        call(clocks([100]), segments)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("end", [105, np.inf])
+def test_a_segment_may_ask_for_the_rest_of_its_recording(end):
+    assert cut(clocks([100]), table((40, end, "x")))[0]["at4"].iloc[0].duration == 60
+
+
 def test_cut_follows_the_table_and_keeps_the_clock():
     X = clocks([100, 100], (4, 64), subject=["a", "b"], recording="day")
     columns = ("Subject", "recording", "start ", "END", "label", "task")
     lines = [("b", "day", 10, 30.5, "x", "rest"), [None] * 6, ("a", "day", 80, 999, "y", "sums")]
     segments = table(*lines, columns=columns)
-    pieces, y = cut(X, segments)
+    with pytest.warns(UserWarning, match="1 segment.* runs 899 s beyond the recording"):
+        pieces, y = cut(X, segments)
     assert pieces.index.tolist() == [("b", "day", 10), ("a", "day", 80)]
     assert y.tolist() == ["x", "y"]
     assert_array_equal(pieces["at4"].iloc[0], np.arange(10, 30.5, 0.25))
@@ -149,7 +164,10 @@ def test_cut_follows_the_table_and_keeps_the_clock():
     windows, labels = make_windows(pieces, segments, 10)
     assert starts(windows) == [cell[0] for cell in windows["at64"]] == [10, 20, 80, 90]
     assert labels.tolist() == list("xxyy")
-    assert cut(X, segments, name="task")[0].index.tolist() == [("b", "rest"), ("a", "sums")]
+    assert cut(X, segments.replace(999, 100), name="task")[0].index.tolist() == [
+        ("b", "rest"),
+        ("a", "sums"),
+    ]
 
 
 def test_nothing_is_left_out_silently():

@@ -24,6 +24,7 @@ from .columns import (
 )
 from .construct import array_columns
 from .index import KEEP_THE_INDEX, make_index
+from .pairing import check_order
 from .signal import SignalArray, SignalDtype
 from .threads import map_chunks
 from .timing import row_timing
@@ -113,6 +114,7 @@ class FrameStep(TransformerMixin, BaseEstimator):
 
     def _fit_frame(self, X: Any, y: Any) -> pd.DataFrame:
         self._validate_params()
+        check_order(X, y=y)
         frame, self.dtypes_, self._array_ndim = self._as_frame(X, reset=True)
         if len(frame) == 0:
             raise ValueError(f"{type(self).__name__} expected at least one row, got none.")

@@ -1,5 +1,6 @@
 """Find columns by name or kind, and check them against those seen in ``fit``."""
 
+import warnings
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -22,6 +23,37 @@ class OfKind:
 
     def __call__(self, dtype: Any) -> bool:
         return kind_of(dtype) == self.kind and dtype.rate > self.above
+
+
+@dataclass(frozen=True)
+class KnownKinds:
+    """As ``columns=``, chooses the physiological signals and beats, and acceleration if asked.
+
+    A signal of unknown kind may hold labels or a clock. It is left out, and named in a warning.
+    """
+
+    acceleration: bool = False
+
+    def __call__(self, dtype: Any) -> bool:
+        kind = kind_of(dtype)
+        return kind not in (None, "other") and (kind != "acc" or self.acceleration)
+
+
+def report_unknown_kinds(dtypes: Dtypes, chosen: Collection[Any], step: str) -> None:
+    """Name the signals that a recipe leaves out for their unknown kind; raise if none is chosen."""
+    unknown = [name for name, dtype in dtypes.items() if kind_of(dtype) == "other"]
+    remedy = (
+        f"If one is physiological, state its kind, as in kinds={{{next(iter(unknown), 'chest')!r}: "
+        "'ecg'} for io.read or signal_frame. To use other signals, or to choose without this "
+        "message, name the columns in columns=."
+    )
+    if not chosen:
+        raise ValueError(
+            f"{step} expected a signal of a physiological kind, but X has {describe(dtypes)}. "
+            + remedy
+        )
+    if unknown:
+        warnings.warn(f"{step} leaves out {unknown}, whose kind is unknown. {remedy}", stacklevel=2)
 
 
 def is_signal(dtype: Any) -> bool:
@@ -85,7 +117,10 @@ def select_columns(
     """
     accepted = set(accepted)
     if callable(columns):
-        return [name for name, dtype in dtypes.items() if name in accepted and columns(dtype)]
+        names = [name for name, dtype in dtypes.items() if name in accepted and columns(dtype)]
+        if isinstance(columns, KnownKinds):
+            report_unknown_kinds(dtypes, names, step)
+        return names
     chosen: set[Any] = set()
     for item in [None] if columns is None else [columns] if isinstance(columns, str) else columns:
         if item is None:

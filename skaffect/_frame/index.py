@@ -14,6 +14,10 @@ KEEP_THE_INDEX = (
 )
 
 
+# Among a frame's attrs: its rows were cut by a Windower, which gives a short row one short window.
+WINDOWED = "skaffect_windowed"
+
+
 def make_index(n_rows: int, subject: Any, recording: Any) -> pd.MultiIndex:
     """Return a ``(subject, recording)`` index; each part is one value, one per row or None."""
     given = {"subject": subject, "recording": range(n_rows) if recording is None else recording}
@@ -77,17 +81,6 @@ def subjects(X: pd.DataFrame | pd.Series) -> Array:
             "Pass subject= to signal_frame, from_array or the reader."
         )
     return names
-
-
-def check_order(X: Any, name: str, values: Any) -> None:
-    """Raise if `values` name the rows of `X` in another order, since rows are paired by place."""
-    if has_level(X, "subject") and has_level(values, "subject") and X.index.is_unique:
-        own = values.index
-        if own.names == X.index.names and not own.equals(X.index) and set(own) == set(X.index):
-            raise ValueError(
-                f"Expected {name} in the order of X, but its index has the same rows in another. "
-                f"Pass {name}.loc[X.index]."
-            )
 
 
 def rows_by_code(codes: Array) -> list[Array]:

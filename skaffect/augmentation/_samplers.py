@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
 
 from .._frame.base import COUNT
+from .._frame.pairing import check_order
 from ..windowing._rows import check_rows_cover, count_rows, row_numbers
 from ._base import Augmenter
 from ._lists import AUGMENTERS, ORIGINAL, named_augmenters, pretext_tasks
@@ -105,6 +106,7 @@ class Augment(_Sampler):
         if y is None:
             return result, None
         check_rows_cover(X, y, "Augment")
+        check_order(X, y=y)
         return result, _stacked([y] * (1 + len(augmenters)))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
 from scipy.special import softmax
-from sklearn.base import ClassifierMixin, RegressorMixin, clone, is_classifier
+from sklearn.base import clone, is_classifier
 from sklearn.model_selection import check_cv
 from sklearn.utils import Bunch, Tags, _safe_indexing, check_array, column_or_1d, get_tags
 from sklearn.utils.multiclass import check_classification_targets
@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 
 from .._dsp.jit import Array
 from .._frame.columns import frame_dtypes, select_columns
+from .._frame.pairing import OrderedClassifier, OrderedRegressor, check_order
 from .._sklearn_compat import BaseComposition, StrOptions
 from ..model_selection._evaluation.routing import group_parameters
 from ..model_selection._folds import default_folds
@@ -148,6 +149,7 @@ class _Fusion(BaseComposition):
             )
         if y is None:
             raise ValueError(f"{step} requires y to be passed, but the target y is None.")
+        check_order(X, y=y, groups=groups)
         X, (y, truth) = self._table(X, reset=True), self._encode(y)
         groups = None if groups is None else np.asarray(groups)
         check_consistent_length(X, y, groups)
@@ -208,7 +210,7 @@ class _Fusion(BaseComposition):
         return tags
 
 
-class FusionRegressor(RegressorMixin, _Fusion):
+class FusionRegressor(OrderedRegressor, _Fusion):
     __doc__ = f"""Average regressors that each read their own columns, over those present in a row.
 
     A row without any gets the training mean. For one target and no missing modality, this equals
@@ -238,7 +240,7 @@ class FusionRegressor(RegressorMixin, _Fusion):
         return tags
 
 
-class FusionClassifier(ClassifierMixin, _Fusion):
+class FusionClassifier(OrderedClassifier, _Fusion):
     __doc__ = f"""Average the probabilities of classifiers that each read their own columns.
 
     Only those that are present in a row count, and a row without any gets the classes' shares in

@@ -4,7 +4,7 @@ from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import BaseEstimator
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
@@ -12,13 +12,14 @@ from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._dsp.jit import Array
+from .._frame.pairing import OrderedRegressor, check_order
 from .._sklearn_compat import Interval
 from ..model_selection import TPESearchCV
 
 _FEWEST_LEARNERS = 10
 
 
-class TunedEnsembleRegressor(RegressorMixin, BaseEstimator):
+class TunedEnsembleRegressor(OrderedRegressor, BaseEstimator):
     """Boosted or bagged trees, whichever a Bayesian search on subject-wise folds finds best.
 
     It searches the number of trees, the leaf size (1 to 200 rows), the share of features for each
@@ -96,6 +97,7 @@ class TunedEnsembleRegressor(RegressorMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Search for each column of `y`, and fit the best ensemble on all rows."""
         self._validate_params()
+        check_order(X, y=y, groups=groups)
         validate_data(self, X, y, multi_output=True, ensure_all_finite="allow-nan")
         y = check_array(y, dtype=float, ensure_2d=False, input_name="y")
         given = {} if groups is None else {"groups": groups}

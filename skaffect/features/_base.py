@@ -11,7 +11,15 @@ import pandas as pd
 from .._dsp.gaps import finite
 from .._dsp.jit import Array
 from .._frame.base import NAMES, FrameStep
-from .._frame.columns import Dtypes, array_of, describe, kind_of, select_columns
+from .._frame.columns import (
+    Dtypes,
+    KnownKinds,
+    array_of,
+    describe,
+    kind_of,
+    report_unknown_kinds,
+    select_columns,
+)
 from .._frame.threads import map_chunks
 from .._frame.timing import warn_of_other_length
 from .._sklearn_compat import StrOptions
@@ -85,6 +93,7 @@ class FeatureStep(FrameStep):
     }
     # Whether tonic and phasic columns belong to their EDA, or are signals like any other.
     _attaches_parts: ClassVar[bool] = False
+    _reports_unknown_kinds: ClassVar[bool] = False  # as the feature sets of whole systems do
 
     def _find_sources(self, dtypes: Dtypes) -> dict[Any, Source]:
         return find_sources(dtypes, self._attaches_parts)
@@ -120,6 +129,8 @@ class FeatureStep(FrameStep):
             asked = [item if item in dtypes else beats_only.get(item, item) for item in asked]
         taken = [name for name, source in sources.items() if self._takes(source)]
         names = select_columns(dtypes, asked, taken, type(self).__name__, self._wanted)
+        if self._reports_unknown_kinds and asked is None:
+            report_unknown_kinds(dtypes, names, type(self).__name__)
         self._sources = list(dict.fromkeys(sources[name] for name in names))
         return [name for source in self._sources for name in source.columns]
 
@@ -165,7 +176,10 @@ class FeatureStep(FrameStep):
 
     def _passed_columns(self) -> list[Any]:
         passes = self.remainder == "passthrough"
-        return [name for name in self.dtypes_ if passes and name not in self.columns_]
+        left = [name for name in self.dtypes_ if passes and name not in self.columns_]
+        # A recipe's later steps take numbers, so the signals that it leaves out go no further.
+        is_recipe = isinstance(self.columns, KnownKinds)
+        return [name for name in left if not (is_recipe and kind_of(self.dtypes_[name]))]
 
     def _names_added(self) -> list[Any]:
         return self._feature_names

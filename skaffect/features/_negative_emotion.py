@@ -41,7 +41,7 @@ class NegativeEmotionFeatures(FeatureStep):
     """
 
     _wanted = "an ECG, PPG, beats, EDA or temperature column"
-    _attaches_parts = True
+    _attaches_parts = _reports_unknown_kinds = True
 
     def __init__(
         self,

@@ -12,7 +12,7 @@ import pandas as pd
 from .._extras import import_extra
 from .._files import replacing
 from .._frame.columns import describe, frame_dtypes, is_timed
-from .._frame.index import check_order
+from .._frame.pairing import check_order
 from ..features._units import feature_unit
 from ._folder import PathLike
 
@@ -90,7 +90,7 @@ def export_features(
         )
     whose = features.index.to_frame(index=False).drop(columns="row", errors="ignore")
     if condition is not None:
-        check_order(features, "condition", condition)
+        check_order(features, condition=condition)
         whose.insert(min(2, whose.shape[1]), "condition", np.asarray(condition, object))
     whose = whose.astype(object).map(_number_or_text)
     table = pd.concat([whose, features.reset_index(drop=True).rename(columns=str)], axis=1)

@@ -7,13 +7,14 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, RegressorMixin, clone
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.utils import Tags, check_array, get_tags
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from .._dsp.jit import Array
 from .._frame.base import FINITE, NOT_NEGATIVE
 from .._frame.index import level, rows_by_code
+from .._frame.pairing import OrderedRegressor, check_order
 from .._frame.sequences import (
     nearest,
     recording_groups,
@@ -164,7 +165,7 @@ def align_ratings(
     return X[is_kept], (y if isinstance(ratings, Mapping) else y["rating"])[is_kept]
 
 
-class DelayedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
+class DelayedRegressor(MetaEstimatorMixin, OrderedRegressor, BaseEstimator):
     """Learn and predict ratings that lag behind the rows: this step reads other rows.
 
     Each row is fitted to the rating from `delay` later, and its answer is given that much later. So
@@ -201,6 +202,7 @@ class DelayedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, **fit_params: Any) -> Self:
         """Fit on the rows whose later rating is in `y`, with their `fit_params`, such as groups."""
         self._validate_params()
+        check_order(X, y=y, **fit_params)
         if self.delay:
             check_consistent_length(
                 X, y := check_array(y, dtype=float, ensure_2d=False, input_name="y")

@@ -9,10 +9,12 @@ from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import unique_labels
 
 from .._dsp.jit import Array
+from .._frame.pairing import check_order
 
 
 def _truth(y_true: Any, response: Any, sample_weight: Any) -> tuple[Array, Array]:
     check_consistent_length(y_true, response, sample_weight)
+    check_order(y_true, y_pred=response, sample_weight=sample_weight)
     y_true = column_or_1d(y_true)
     weights = np.ones(len(y_true)) if sample_weight is None else np.asarray(sample_weight, float)
     return y_true, weights
@@ -32,10 +34,20 @@ def _scored_classes(pos_label: Any, labels: Any, *seen: Array) -> list[Any]:
     if len(known) > 1:
         classes = known
     if len(classes) != 1:
-        return classes[-1:] if len(classes) == 2 else classes
+        return classes[-1:] if len(classes) == 2 and not isinstance(classes[0], str) else classes
     # A model that knows only the class 1 may come from {0, 1} or from {1, 2}.
     is_indicator = classes[0] == 0 or classes[0] is True or (classes[0] == 1 and not known)
     return [1] if is_indicator else []
+
+
+def require_positive(scored: list[Any], what: str) -> None:
+    """Raise if both of two classes are scored, since nothing then tells which one is meant."""
+    if len(scored) == 2:
+        raise ValueError(
+            f"Expected pos_label for {what}, because the names {scored[0]!r} and {scored[1]!r} do "
+            "not tell which class is the one to find. Pass pos_label= to the score, to "
+            "classification_scorers or to evaluate."
+        )
 
 
 def _from_counts(
@@ -49,9 +61,11 @@ def _from_counts(
     """Average ``formula(tn, fp, fn, tp)`` over the scored classes, each against the rest."""
     y_true, weights = _truth(y_true, y_pred, sample_weight)
     y_pred = column_or_1d(y_pred)
+    scored = _scored_classes(pos_label, labels, y_true, y_pred)
+    require_positive(scored, "F1, sensitivity and specificity")
     scores = [
         formula(*np.bincount(2 * (y_true == name) + (y_pred == name), weights, minlength=4))
-        for name in _scored_classes(pos_label, labels, y_true, y_pred)
+        for name in scored
     ]
     return float(np.mean(scores)) if scores else np.nan
 
@@ -70,8 +84,9 @@ def sensitivity_score(
     ----------
     y_true, y_pred : array-like of shape (n_rows,)
     pos_label : label, optional
-        The class to score against all others. By default the last of two classes; with more,
-        the score is the mean over all of them, and NaN if `y_true` lacks one.
+        The class to score against all others. By default it is the greater of two numbers; two
+        classes that are words need it. With more classes, the score is by default the mean over
+        all of them, and NaN if `y_true` lacks one.
     labels : array-like, optional
         Every class, such as a model's ``classes_``. By default those that occur, sorted. If a
         single one occurs, the classes are taken to be 0 and 1 where it is either; for any
@@ -203,6 +218,8 @@ def auc_score(
     masks = [y_true == name for name in classes]
     if not masks or not all(weights[mask].any() and weights[~mask].any() for mask in masks):
         return np.nan
+    if y_score.ndim == 1:
+        require_positive(classes, "the AUC of one column of scores")
     if y_score.ndim == 1 and len(classes) == 1:
         return float(roc_auc_score(masks[0], y_score, sample_weight=weights))
     names = np.asarray(unique_labels(y_true) if labels is None else labels).tolist()

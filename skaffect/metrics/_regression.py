@@ -9,6 +9,7 @@ from sklearn.utils import check_array, check_consistent_length
 
 from .._dsp.jit import Array
 from .._frame.index import level, rows_by_code
+from .._frame.pairing import check_order
 from .._frame.sequences import recording_groups
 from .._sklearn_compat import BaseScorer
 
@@ -42,6 +43,7 @@ def _score(
     measure: Measure, y_true: Any, y_pred: Any, groups: Any, sample_weight: Any, average: bool
 ) -> Any:
     check_consistent_length(y_true, y_pred, groups, sample_weight)
+    check_order(y_true, y_pred=y_pred, groups=groups, sample_weight=sample_weight)
     truth, found = (
         check_array(y, dtype=float, ensure_2d=False, input_name=name).reshape(len(y), -1)
         for name, y in (("y_true", y_true), ("y_pred", y_pred))
@@ -123,6 +125,7 @@ class _TraceScorer(BaseScorer):
         self.per_recording = per_recording
 
     def _score(self, call: Any, estimator: Any, X: Any, y_true: Any, **params: Any) -> float:
+        check_order(X, y=y_true)
         if self.per_recording:
             level(X, "recording")  # raise where it was lost
             params["groups"] = recording_groups(X)

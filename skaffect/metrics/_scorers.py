@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import get_scorer
 
+from .._frame.pairing import check_order
 from .._sklearn_compat import BaseScorer
 from ._classification import auc_score, f1_score, gmean_score, sensitivity_score, specificity_score
 
@@ -13,8 +14,8 @@ from ._classification import auc_score, f1_score, gmean_score, sensitivity_score
 class _ClassScorer(BaseScorer):
     """The score of this name for ``scoring=``; NaN where the test rows leave it undefined.
 
-    The positive class is the last of the model's ``classes_``. For another, see
-    `classification_scorers`.
+    Of two classes that are numbers, the greater is the positive one. Where they are words, F1,
+    sensitivity and specificity need ``classification_scorers(pos_label=)``.
     """
 
     # As a subclass it shares one call of predict with the other scorers, which spares a
@@ -30,6 +31,7 @@ class _ClassScorer(BaseScorer):
                 f"{self!r} expected a fitted classifier, but {type(estimator).__name__} has no "
                 "classes_."
             )
+        check_order(X, y=y_true)
         if self._response_method == "predict":
             response = call(estimator, "predict", X, pos_label=None)
         elif hasattr(estimator, "decision_function"):
@@ -63,8 +65,9 @@ def classification_scorers(pos_label: Any = None) -> dict[str, Any]:
     Parameters
     ----------
     pos_label : label, optional
-        The class to score against all others. By default the last of the model's two
-        ``classes_``; with more, each score is the mean over them.
+        The class to score against all others. By default it is the greater of two numbers. Two
+        classes that are words need it for F1, sensitivity and specificity. With more classes,
+        each score is by default the mean over them.
 
     Examples
     --------

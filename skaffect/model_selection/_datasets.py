@@ -10,6 +10,7 @@ from sklearn.model_selection import BaseCrossValidator
 from .._dsp.jit import Array
 from .._frame.columns import frame_dtypes, is_timed
 from .._frame.index import subjects
+from .._frame.pairing import check_order
 from ._folds import Split, group_codes
 
 
@@ -46,6 +47,7 @@ class LeaveOneDatasetOut(BaseCrossValidator):
 
         Subjects are `groups` where given, and otherwise read from the index of `X`.
         """
+        check_order(X, y=y)
         sets = _dataset_names(X, groups)
         present = sorted(sets.unique())
         train, test = (_chosen(names, present) for names in (self.train, self.test))

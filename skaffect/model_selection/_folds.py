@@ -7,6 +7,7 @@ import pandas as pd
 
 from .._dsp.jit import Array
 from .._frame.index import has_level, level, subjects
+from .._frame.pairing import check_order
 from ..windowing._rows import count_rows
 
 Split = tuple[Array, Array]
@@ -14,6 +15,7 @@ Split = tuple[Array, Array]
 
 def group_codes(X: Any, groups: Any) -> Array:
     """Return each row's group as an integer, in the sorted order of the names."""
+    check_order(X, groups=groups)
     codes, _ = pd.factorize(subjects(X) if groups is None else np.asarray(groups), sort=True)
     if (codes < 0).any():
         raise ValueError(f"Expected a group for every row, but {(codes < 0).sum()} have none.")

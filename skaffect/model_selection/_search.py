@@ -16,6 +16,7 @@ from sklearn.utils import check_random_state, indexable
 from sklearn.utils.metadata_routing import MethodMapping
 from sklearn.utils.parallel import Parallel, delayed
 
+from .._frame.pairing import check_order
 from .._sklearn_compat import BaseSearchCV, Interval
 from ._folds import Split, default_folds
 from ._seeds import with_seeds
@@ -148,6 +149,7 @@ class TPESearchCV(BaseSearchCV):
         """
         self._validate_params()
         scorer, _ = self._get_scorers()
+        check_order(X, y=y, **params)
         X, y = indexable(X, y)
         routed = self._get_routed_params_for_fit(params)
         splits = self._splits(X, y, routed.splitter.split)

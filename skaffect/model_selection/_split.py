@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.model_selection import BaseCrossValidator, GroupKFold, KFold, StratifiedGroupKFold
 
 from .._dsp.jit import Array
+from .._frame.pairing import check_order
 from ._folds import group_codes
 
 
@@ -22,6 +23,7 @@ class _SubjectSplitter(BaseCrossValidator):
 
         Subjects are `groups` where given, and otherwise read from the index of `X`.
         """
+        check_order(X, y=y)
         codes = group_codes(X, groups)
         found, needed = len(np.unique(codes)), getattr(self, "n_splits", 2)
         if found < needed:

@@ -12,6 +12,7 @@ from sklearn.model_selection import BaseCrossValidator
 from .._dsp.jit import Array
 from .._frame.base import NOT_NEGATIVE, POSITIVE
 from .._frame.index import has_level, rows_by_code, subjects
+from .._frame.pairing import check_order
 from .._sklearn_compat import Interval, StrOptions, validate_params
 from ..windowing._grid import row_starts
 from ._folds import Split, class_codes, deal_groups, group_codes, has_one_class, recording_codes
@@ -154,6 +155,7 @@ class WithinSubjectKFold(BaseCrossValidator):
 
     def _plan(self, X: Any, y: Any, groups: Any) -> tuple[list[_Fold], list[Any]]:
         """Return the folds, and the subject of each that was skipped."""
+        check_order(X, y=y)
         classes = class_codes(y)
         folds, skipped = [], []
         for fold in self._all_folds(X, classes, groups):

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from .._dsp.jit import Array
 from .._frame.base import NOT_NEGATIVE
+from .._frame.pairing import check_order
 from .._sklearn_compat import Interval
 from ._base import Model
 from ._definition import component, estimator
@@ -123,6 +124,7 @@ class StackedAutoencoder(_Sparse):
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Train each layer on the code of the one before. `y` is not used."""
         self._validate_params()
+        check_order(X, y=y, groups=groups)
         table = read_numbers(self, X, reset=True)
         means = Standardize(table, 0, enabled=False)
         self.__dict__.pop("layers_", None)

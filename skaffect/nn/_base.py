@@ -15,6 +15,7 @@ from skorch.helper import predefined_split
 from torch import Tensor, nn
 
 from .._dsp.jit import Array
+from .._frame.pairing import check_order
 from .._sklearn_compat import check_sample_weight
 from ..augmentation._base import Augmenter
 from ..augmentation._lists import named_augmenters
@@ -144,6 +145,7 @@ class Network(Training):
         inputs = self._read(X, reset=True)
         answered, has_data = self._answered(X, inputs)
         self._check_labels(X, y, len(has_data))
+        check_order(answered, y=y, sample_weight=sample_weight, groups=groups)
         targets, weights, n_outputs = self._weighted_targets(y, sample_weight)
         weights, alter = weights * has_data, self._augmentation(inputs)
         if not weights.any():

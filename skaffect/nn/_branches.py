@@ -23,7 +23,7 @@ from .._sklearn_compat import validate_parameter_constraints
 from ..augmentation._base import Augmenter
 from ._base import Network, penalty_of
 from ._definition import component
-from ._inputs import Standardize, bridge_gaps, read_column, read_numbers
+from ._inputs import Standardize, bridge_gaps, read_columns, read_numbers
 from ._layers import concatenate
 from ._training.altering import Alteration
 
@@ -130,7 +130,7 @@ class BranchNetwork(Network):
             self.channels_ = self._channels_of(X, dtypes)
             self._row_timing = row_timing(X, dtypes)
         check_same_columns(self._dtypes, dtypes, [c.name for c in self.channels_], step)
-        return [read_column(X, c.name, c.n_samples, step) for c in self.channels_]
+        return read_columns(X, {c.name: c.n_samples for c in self.channels_}, step)
 
     def _channels_of(self, X: pd.DataFrame, dtypes: dict[Any, Any]) -> list[Channel]:
         step, channels = type(self).__name__, []

@@ -12,10 +12,12 @@ from torch import Tensor, nn
 from .._dsp.gaps import fill_gaps
 from .._dsp.jit import Array
 from .._frame.columns import describe, frame_dtypes, is_timed
-from .._frame.index import has_level
+from .._frame.index import WINDOWED, has_level
 from .._frame.signal import SignalArray
 
 _FARTHEST = 1e4  # standard deviations, beyond which a value could overflow a layer
+# The least share of the network's length in a row, and in a Windower's window of a short row.
+_LEAST_ROW, _LEAST_WINDOW = 0.5, 0.25
 _BLOCK = 2**20  # values that are copied at a time
 
 
@@ -69,25 +71,43 @@ def bridge_gaps(rows: Array) -> Array:
     return rows
 
 
-def _check_lengths(X: pd.DataFrame, name: Any, length: int, step: str) -> None:
-    """Allow a sample of rounding, and the odd short row, such as Windower makes."""
-    lengths = X[name].array.lengths
-    short = (lengths > 0) & (lengths < length - 1)
-    are_cut_alike = len(X) > 1 and not np.ptp(lengths)
-    if short.any() and not are_cut_alike and has_level(X, "start") and X.index.nlevels > 1:
-        short[short] = X.index[short].droplevel("start").duplicated(keep=False)
-    if lengths.max(initial=0) > length + 1 or 2 * short.sum() >= max(np.count_nonzero(lengths), 1):
-        rate, found = X[name].array.rate, lengths[lengths > 0]
-        raise ValueError(
-            f"{step} expected rows of one length, {length:,} samples ({length / rate:g} s), in "
-            f"{name!r}; got {found.min():,} to {found.max():,}. Cut them with make_windows or "
-            "Windower, to the length that the network is trained on."
-        )
+def _wrong_length(X: pd.DataFrame, name: Any, length: int, step: str) -> ValueError:
+    rate, lengths = X[name].array.rate, X[name].array.lengths
+    return ValueError(
+        f"{step} expected rows of one length, {length:,} samples ({length / rate:g} s), in "
+        f"{name!r}; got {lengths[lengths > 0].min():,} to {lengths.max():,}. Cut them with "
+        "make_windows or Windower, to the length that the network is trained on."
+    )
 
 
-def read_column(X: pd.DataFrame, name: Any, length: int, step: str) -> Array:
+def read_columns(X: pd.DataFrame, lengths: dict[Any, int], step: str) -> list[Array]:
+    """Return signal columns as rows of these `lengths`, or raise if X was cut to others.
+
+    A sample of rounding is allowed, and so is the odd short row, such as a Windower makes.
+    """
+    is_windowed = has_level(X, "row") or WINDOWED in X.attrs
+    shares = np.array([X[name].array.lengths / length for name, length in lengths.items()])
+    fullest = shares.max(axis=0)
+    is_stub = (fullest > 0) & (fullest < (_LEAST_WINDOW if is_windowed else _LEAST_ROW))
+    if is_stub.any() and (not is_windowed or fullest.max() < _LEAST_WINDOW):
+        name = list(lengths)[shares[:, is_stub.argmax()].argmax()]
+        raise _wrong_length(X, name, lengths[name], step)
+    for name, length in lengths.items():
+        found = X[name].array.lengths
+        short = (found > 0) & (found < length - 1)
+        are_cut_alike = len(X) > 1 and not np.ptp(found)
+        if is_windowed and not are_cut_alike and has_level(X, "start") and X.index.nlevels > 1:
+            short[short] = X.index[short].droplevel("start").duplicated(keep=False)
+        if found.max(initial=0) > length + 1 or 2 * short.sum() >= max(np.count_nonzero(found), 1):
+            raise _wrong_length(X, name, length, step)
+    columns = [_read_column(X, name, length) for name, length in lengths.items()]
+    for rows in columns:
+        rows[is_stub] = np.nan  # mirroring so little would make up a signal
+    return columns
+
+
+def _read_column(X: pd.DataFrame, name: Any, length: int) -> Array:
     """Return a signal column as rows of `length`, without gaps. Short ones are mirrored."""
-    _check_lengths(X, name, length, step)
     column: SignalArray = X[name].array
     rows, lengths = np.empty((len(X), length), np.float32), column.lengths
     whole = np.flatnonzero(lengths >= length)

@@ -5,7 +5,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import Tags, check_array, column_or_1d
 from sklearn.utils.class_weight import compute_class_weight
@@ -13,6 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from torch import nn
 
 from .._dsp.jit import Array
+from .._frame.pairing import OrderedClassifier, OrderedRegressor
 from .._sklearn_compat import StrOptions
 from ._base import Network
 from ._definition import component
@@ -20,7 +20,7 @@ from ._training.trainer import ClassifierTrainer, RegressorTrainer
 
 
 @component
-class Classifier(ClassifierMixin, Network):
+class Classifier(OrderedClassifier, Network):
     """A softmax output, trained by cross-entropy.
 
     Parameters
@@ -68,7 +68,7 @@ class Classifier(ClassifierMixin, Network):
 
 
 @component
-class Regressor(RegressorMixin, Network):
+class Regressor(OrderedRegressor, Network):
     """A linear output for each of one or more targets, trained by squared error in their SDs."""
 
     def _targets(self, y: Any) -> tuple[Array, int]:

@@ -7,6 +7,7 @@ from sklearn.metrics import ConfusionMatrixDisplay, confusion_matrix
 from sklearn.utils.multiclass import unique_labels
 
 from .._dsp.jit import Array
+from .._frame.pairing import check_order
 from ._base import INK, Display, choose
 from ._results import predictions_of, rows_of
 from ._text import short_labels
@@ -48,6 +49,7 @@ class ConfusionDisplay(Display):
         cls, y_true: Any, y_pred: Any, *, classes: Any = None, ax: Any = None
     ) -> Self:
         """Draw the counts of these labels, in the order of `classes`, or else sorted."""
+        check_order(y_true, y_pred=y_pred)
         classes = unique_labels(y_true, y_pred) if classes is None else classes
         return cls(confusion_matrix(y_true, y_pred, labels=classes), classes).plot(ax)
 

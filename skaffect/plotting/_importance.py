@@ -15,6 +15,7 @@ from tqdm.auto import tqdm
 
 from .. import metrics
 from .._frame.index import has_level, level
+from .._frame.pairing import check_order
 from ._base import BLUE, GREY, INK, Display, add_legend, dots
 from ._permutation import labels_vary, score_drops
 from ._results import fitted_of
@@ -128,6 +129,7 @@ class ImportanceDisplay(Display):
         ax : Axes or Figure, optional
         """
         check_is_fitted(estimator)
+        check_order(X, y=y)
         check_consistent_length(X, y)
         check_scalar(top, "top", Integral, min_val=1)
         settings = by, scoring, within_subject, n_repeats, random_state

@@ -8,6 +8,7 @@ import pandas as pd
 
 from .._dsp.jit import Array
 from .._frame.index import has_level, level
+from .._frame.pairing import check_order
 from ._base import BLUE, GREY, INK, Display, add_legend, choose, colour, dots, marker
 from ._results import predictions_of, rows_of, scope_of
 from ._text import short_label, short_labels
@@ -129,6 +130,7 @@ class TimeCourseDisplay(Display):
         for name in ("subject", "recording"):
             table[name] = level(predictions, name) if has_level(predictions, name) else None
         if y is not None:
+            check_order(predictions, y=y)
             by_row = has_level(predictions, "row")
             places = level(predictions, "row") if by_row else np.arange(len(table))
             n = places.max(initial=-1) + 1

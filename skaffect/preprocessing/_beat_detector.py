@@ -9,7 +9,7 @@ from .._dsp.intervals import flag_intervals
 from .._dsp.jit import Array
 from .._frame.base import FrameStep, with_columns
 from .._frame.beats import BeatsArray, BeatsRow
-from .._frame.columns import kind_of
+from .._frame.columns import is_beats, kind_of
 from .._frame.signal import SignalArray, SignalDtype
 from .._frame.threads import map_chunks
 from .._sklearn_compat import StrOptions
@@ -48,7 +48,7 @@ class BeatDetector(FrameStep):
     It takes either polarity and any gain, needs no filter before it, and times beats between
     samples: ECG at the R peak, PPG at the upstroke. Steady noise, flat lines and gaps give no
     beats. An interval that touches a gap, an artefact or an ectopic beat is flagged in
-    `Beats.normal`.
+    `Beats.normal`. Beats that X already has are kept, since somebody may have corrected them.
 
     Parameters
     ----------
@@ -61,6 +61,8 @@ class BeatDetector(FrameStep):
         Samples per second, for plain arrays only. The result is a frame all the same.
     kind : {"ecg", "ppg"}, default="ecg"
         What a plain array holds.
+    overwrite : bool, default=False
+        Detect the beats anew where X has them. By default only missing cells are filled.
     n_jobs : int, optional
         Threads that share the rows.
 
@@ -77,6 +79,7 @@ class BeatDetector(FrameStep):
         **FrameStep._parameter_constraints,
         "ecg_method": [StrOptions(set(_ECG_METHODS))],
         "kind": [StrOptions(set(LOWEST_RATES))],
+        "overwrite": ["boolean"],
     }
     _wanted = "an ECG or PPG column"
 
@@ -87,12 +90,14 @@ class BeatDetector(FrameStep):
         columns: Any = None,
         rate: float | None = None,
         kind: str = "ecg",
+        overwrite: bool = False,
         n_jobs: int | None = None,
     ) -> None:
         self.ecg_method = ecg_method
         self.columns = columns
         self.rate = rate
         self.kind = kind
+        self.overwrite = overwrite
         self.n_jobs = n_jobs
 
     def _accepts(self, dtype: Any) -> bool:
@@ -102,14 +107,28 @@ class BeatDetector(FrameStep):
         return self.kind
 
     def _fit(self, frame: pd.DataFrame, y: Any) -> None:
-        for name in self.columns_:
+        self._signals = self.columns_
+        for name in self._signals:
             beat_finder(name, self.dtypes_[name])
+        kept = [name for name in self._names_added() if name in self.dtypes_ and not self.overwrite]
+        if others := [name for name in kept if not is_beats(self.dtypes_[name])]:
+            raise ValueError(
+                f"BeatDetector would replace {others}, which hold no beats. Rename them, or set "
+                "overwrite=True."
+            )
+        self.columns_ = [*self._signals, *kept]
 
     def _names_added(self) -> list[Any]:
-        return [f"{name}_beats" for name in self.columns_]
+        return [f"{name}_beats" for name in self._signals]
 
     def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
-        beats = {f"{name}_beats": self._detect(name, frame[name].array) for name in self.columns_}
+        beats = {}
+        for name, added in zip(self._signals, self._names_added(), strict=True):
+            if added not in self.columns_:
+                beats[added] = self._detect(name, frame[name].array)
+            elif (is_missing := frame[added].array.isna()).any():
+                beats[added] = frame[added].array.copy()
+                beats[added][is_missing] = self._detect(name, frame[name].array[is_missing])
         return with_columns(frame, beats)
 
     def _detect(self, name: Any, column: SignalArray) -> BeatsArray:

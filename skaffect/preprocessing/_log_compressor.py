@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from .._dsp.jit import Array
 from .._dsp.statistics import quantiles
 from .._frame.base import POSITIVE
+from .._frame.pairing import check_order
 
 
 class LogCompressor(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -37,6 +38,7 @@ class LogCompressor(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn each column's scale."""
         self._validate_params()
+        check_order(X, y=y)
         sizes = np.abs(validate_data(self, X, dtype=float, ensure_all_finite="allow-nan")).T
         medians = np.concatenate([quantiles(column[column > 0], (0.5,)) for column in sizes])
         self.scale_ = self.knee * np.nan_to_num(medians, nan=1.0)

@@ -5,7 +5,7 @@ from typing import Any
 
 from sklearn.pipeline import Pipeline
 
-from .._frame.columns import is_signal
+from .._frame.columns import KnownKinds, is_signal
 from ..preprocessing import Butterworth, Resampler, SubjectScaler, Winsorizer
 
 ARCHITECTURES = (
@@ -62,13 +62,14 @@ def end_to_end_pipeline(architecture: str = "FCN", **params: Any) -> Pipeline:
         One of ``FCN ResNet StresNet MLP Encoder TimeCNN MCDCNN CNNLSTM MLPLSTM InceptionTime``, in
         any case, with or without hyphens and underscores.
     **params
-        For the classifier in `skaffect.nn`, such as ``max_epochs``. `random_state` is 0 by default.
+        For the classifier in `skaffect.nn`, such as ``max_epochs``. `random_state` is 0 by default,
+        and `columns` are the physiological signals and, as in the paper, acceleration.
 
     Examples
     --------
     >>> from skaffect.recipes import end_to_end_pipeline
-    >>> end_to_end_pipeline("cnn-lstm", max_epochs=20)["classify"]
-    CNNLSTMClassifier(max_epochs=20, random_state=0)
+    >>> end_to_end_pipeline("cnn-lstm", max_epochs=20)["classify"].max_epochs
+    20
     """
     from .. import nn
 
@@ -76,5 +77,6 @@ def end_to_end_pipeline(architecture: str = "FCN", **params: Any) -> Pipeline:
     name = names.get(re.sub(r"[-_ ]|classifier", "", str(architecture).lower()))
     if name is None:
         raise ValueError(f"Expected an architecture among {ARCHITECTURES}, got {architecture!r}.")
-    network = getattr(nn, f"{name}Classifier")(**{"random_state": 0, **params})
+    defaults = {"columns": KnownKinds(acceleration=True), "random_state": 0}
+    network = getattr(nn, f"{name}Classifier")(**defaults | params)
     return Pipeline([("rates", Resampler(_paper_rate)), ("classify", network)])

@@ -16,7 +16,7 @@ from ..preprocessing import BeatDetector, EDADecomposer, FIRFilter, GainControl,
 from ..windowing import Trimmer
 
 
-def fear_preprocessing(trim: float = 30) -> Pipeline:
+def fear_preprocessing(trim: float | None = None) -> Pipeline:
     """Return the steps of the fear system that take whole trials, one row each.
 
     The ECG gets a FIR high-pass (0.5 Hz) and low-pass (40 Hz), gain control and beat detection.
@@ -27,10 +27,10 @@ def fear_preprocessing(trim: float = 30) -> Pipeline:
 
     Parameters
     ----------
-    trim : float, default=30
-        Seconds dropped at each end of a trial, after filtering. In the paper's data they are
-        the rest before and after a stimulus; pass 0 if your trials have none, as in the ``data``
-        of `skaffect.datasets.load_mahnob`.
+    trim : float, optional
+        Seconds dropped at each end of a trial, after filtering. The default is 30, which in the
+        paper's data are the rest around a stimulus; pass 0 if your trials have none. By default,
+        nothing is dropped from the ``data`` of a published set, which is already cut.
     """
     ecg, eda, temp = map(OfKind, ("ecg", "eda", "temp"))
     return Pipeline(
@@ -41,7 +41,7 @@ def fear_preprocessing(trim: float = 30) -> Pipeline:
             ("eda_filter", FIRFilter(lowpass=1.5, columns=eda)),
             ("eda_split", EDADecomposer("median", window=MEDIAN_WINDOW_S, columns=eda)),
             ("temp_filter", FIRFilter(lowpass=0.4, columns=temp)),
-            ("trim", Trimmer(trim, trim)),
+            ("trim", Trimmer(30, 30, uncut_only=True) if trim is None else Trimmer(trim, trim)),
         ]
     )
 
@@ -65,8 +65,9 @@ def fear_pipeline(
         shallow trees. `skaffect.model_selection.TPESearchCV` has a ready space for each.
     per_subject : bool, default=True
         The paper's subject-independent model: z-score each person's features over their own
-        windows, without labels. A new person's windows must then come together, or be given
-        once to `SubjectScaler.calibrate`. Pass False for its subject-dependent model.
+        windows, without labels. Pass a new person's windows together, or give them once to
+        `SubjectScaler.calibrate`; few or one-sided ones are corrected by the population's
+        statistics. Pass False for the paper's subject-dependent model.
     sampler : imbalanced-learn sampler, optional
         Such as ``SMOTE()``; it comes last before the classifier.
     random_state : int, RandomState or None, default=0
@@ -96,7 +97,7 @@ def fear_pipeline(
     return SamplingPipeline(
         [
             ("features", Cached(FearFeatures())),
-            *([("per_subject", SubjectScaler())] if per_subject else []),
+            *([("per_subject", SubjectScaler(use_labels=True))] if per_subject else []),
             ("impute", SimpleImputer(keep_empty_features=True)),
             ("scale", StandardScaler()),
             *([] if sampler is None else [("sample", sampler)]),

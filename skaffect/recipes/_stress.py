@@ -9,24 +9,31 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
+from .._frame.columns import KnownKinds
 from ..features import Cached, PhysioFeatures
 from ..preprocessing import LogCompressor, SubjectScaler
 
 
-def stress_pipeline(per_subject: bool = False, *, random_state: Any = 0) -> Pipeline:
+def stress_pipeline(
+    per_subject: bool = False, *, columns: Any = None, random_state: Any = 0
+) -> Pipeline:
     """Return a Pipeline that takes a frame of raw windows, and answers for each.
 
-    It uses every signal and beats column, and suits windows of about a minute. Features are
-    cached, compressed, imputed, standardised and clipped; then a logistic regression and extremely
-    randomised trees vote, both with balanced classes. Both are strongly regularised, because a
-    study has only as many independent examples as it has people.
+    It suits windows of about a minute. Features are cached, compressed, imputed, standardised and
+    clipped; then a logistic regression and extremely randomised trees vote, both with balanced
+    classes. Both are strongly regularised, because a study has only as many independent examples
+    as it has people.
 
     Parameters
     ----------
     per_subject : bool, default=False
         Standardise each person's features over their own windows, without labels. That is much
-        more accurate, but a new person's windows must then come together, with both calm and
-        stress among them, or be given once to `SubjectScaler.calibrate`.
+        more accurate when a new person's windows come together, or are given once to
+        `SubjectScaler.calibrate`. With few of them, it is about as accurate as the default.
+    columns : str or list of str, optional
+        Names or kinds of the columns to read. The default is every physiological signal and all
+        beats. It leaves out the accelerometer, by which a model would score the task's movements,
+        and signals of unknown kind, which may be labels or clocks.
     random_state : int, RandomState or None, default=0
         For the trees.
 
@@ -46,11 +53,12 @@ def stress_pipeline(per_subject: bool = False, *, random_state: Any = 0) -> Pipe
     clip = FunctionTransformer(
         np.clip, kw_args={"min": -3, "max": 3}, feature_names_out="one-to-one"
     )
+    chosen = KnownKinds() if columns is None else columns
     return Pipeline(
         [
-            ("features", Cached(PhysioFeatures(quality=True, dynamics=True))),
+            ("features", Cached(PhysioFeatures(quality=True, dynamics=True, columns=chosen))),
             ("compress", LogCompressor()),
-            *([("per_subject", SubjectScaler())] if per_subject else []),
+            *([("per_subject", SubjectScaler(use_labels=True))] if per_subject else []),
             ("impute", SimpleImputer(keep_empty_features=True)),
             ("scale", StandardScaler()),
             ("clip", clip),

@@ -9,9 +9,7 @@ from pandas.api.types import is_list_like
 from sklearn import get_config
 from sklearn.base import (
     BaseEstimator,
-    ClassifierMixin,
     MetaEstimatorMixin,
-    RegressorMixin,
     clone,
     is_classifier,
 )
@@ -22,6 +20,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from .._dsp.jit import Array
+from .._frame.pairing import OrderedClassifier, OrderedRegressor, check_order
 from .._sklearn_compat import HasMethods
 from ._rows import check_rows_cover, count_rows, mean_by_row, row_numbers, without_rows
 
@@ -69,6 +68,7 @@ class _WindowEstimator(MetaEstimatorMixin, BaseEstimator):
             )
         if sample_weight is not None:
             fit_params[_weight_parameter(self.estimator)] = sample_weight
+        check_order(X, y=y, **fit_params)
         rows = row_numbers(X)
         check_rows_cover(X, y, type(self).__name__)
         if rows is not None:
@@ -117,7 +117,7 @@ class _WindowEstimator(MetaEstimatorMixin, BaseEstimator):
         return tags
 
 
-class WindowClassifier(ClassifierMixin, _WindowEstimator):
+class WindowClassifier(OrderedClassifier, _WindowEstimator):
     """Learn on windows and answer per row, by averaging over it: this step reads other rows.
 
     Windows are grouped by the index level ``row`` that `Windower` adds. Probabilities are
@@ -172,7 +172,7 @@ class WindowClassifier(ClassifierMixin, _WindowEstimator):
         return self._per_row(X, "decision_function")
 
 
-class WindowRegressor(RegressorMixin, _WindowEstimator):
+class WindowRegressor(OrderedRegressor, _WindowEstimator):
     """Learn on windows and answer per row, by averaging over it: this step reads other rows.
 
     Windows are grouped by the index level ``row`` that `Windower` adds.

@@ -9,7 +9,8 @@ import pandas as pd
 from .._dsp.jit import Array
 from .._frame.base import FRACTION
 from .._frame.columns import is_signal
-from .._frame.index import check_order, has_level
+from .._frame.index import has_level
+from .._frame.pairing import check_order
 from .._sklearn_compat import StrOptions, validate_params
 from ._grid import (
     GRID_CONSTRAINTS,
@@ -91,7 +92,7 @@ def make_windows(
     if isinstance(y, pd.DataFrame) and y.shape[1] == 1 and is_signal(y.dtypes.iloc[0]):
         y = y.iloc[:, 0]
     if not is_segment_table(y):
-        check_order(X, "y", y)
+        check_order(X, y=y)
     windows, is_short = window_grid(X, length, step, trim, last, until)
     windows = windows.where(~is_short[windows.rows])
 

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from .._dsp.jit import Array
-from .._frame.index import KEEP_THE_INDEX, has_level, level
+from .._frame.columns import has_signals
+from .._frame.index import KEEP_THE_INDEX, WINDOWED, has_level, level
 
 
 def row_numbers(X: Any) -> Array | None:
@@ -48,4 +49,7 @@ def without_rows(X: Any) -> Any:
     """Return `X` as windows that each stand alone."""
     if not has_level(X, "row"):
         return X
-    return X.droplevel("row") if X.index.nlevels > 1 else X.set_axis(pd.RangeIndex(len(X)))
+    X = X.droplevel("row") if X.index.nlevels > 1 else X.set_axis(pd.RangeIndex(len(X)))
+    if has_signals(X):
+        X.attrs[WINDOWED] = True
+    return X

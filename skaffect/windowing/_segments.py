@@ -12,6 +12,8 @@ from .._dsp.jit import Array
 from .._frame.index import has_level, level
 from ._grid import SLACK_S, Pieces, row_durations, row_starts, take_pieces, timed_columns
 
+_SMALL_OVERRUN_S = 10.0  # by which a protocol's times and a device's stop may differ unremarked
+_WILD_OVERRUN = 20  # times a recording's length
 _PERSON = re.compile(r"subj|partic|person|patient|user|^p?id$")
 
 
@@ -76,6 +78,7 @@ def match_segments(X: pd.DataFrame, table: pd.DataFrame) -> tuple[Pieces, Array]
     end = np.minimum(table["end"].to_numpy()[segment], pairs["ends"].to_numpy())
     inside = end - start > SLACK_S
 
+    _check_overruns(X, table, pairs[inside])
     unmatched = table.drop(index=segment[inside])
     if len(unmatched):
         message = (
@@ -88,6 +91,31 @@ def match_segments(X: pd.DataFrame, table: pd.DataFrame) -> tuple[Pieces, Array]
         warnings.warn(message, stacklevel=3)
     parts = Pieces(pairs["row"].to_numpy(), start - pairs["begins"].to_numpy(), end - start)
     return parts.where(inside), segment[inside]
+
+
+def _check_overruns(X: pd.DataFrame, table: pd.DataFrame, pairs: pd.DataFrame) -> None:
+    """Report segments that begin in a recording, but run far beyond it."""
+    segments = table.iloc[pairs["segment"]]
+    start, end = (np.nan_to_num(segments[n], posinf=0, neginf=0) for n in ("start", "end"))
+    lasts = pairs.groupby("segment")["ends"].transform("max").to_numpy()
+    ends = lasts if has_level(X, "start") else pairs["ends"].to_numpy()
+    beyond = np.maximum(end - ends, -start)
+    # Rows that were cut or trimmed do not show where their recording ends.
+    is_far = (beyond > _SMALL_OVERRUN_S) & (not has_level(X, "start"))
+    # Times in another unit overshoot many times over, or push later segments out altogether.
+    has_strays = pairs["segment"].nunique() < len(table)
+    is_wrong = (beyond > _WILD_OVERRUN * ends) | (is_far & has_strays & (beyond > ends / 2))
+    if not (is_wrong | is_far).any():
+        return
+    worst = np.argmax(is_wrong if is_wrong.any() else beyond)
+    found = (
+        f"{segments.iloc[worst].to_dict()} runs {beyond[worst]:g} s beyond the recording "
+        f"{X.index[pairs['row'].iloc[worst]]}, which ends at {ends[worst]:g} s"
+    )
+    advice = "Times are seconds from the recording's beginning, and end=inf means its end."
+    if is_wrong.any():
+        raise ValueError(f"Expected segments within their recordings, but {found}. {advice}")
+    warnings.warn(f"{is_far.sum()} segment(s) are cut short: {found}. {advice}", stacklevel=4)
 
 
 def _check_keys_suffice(X: pd.DataFrame, table: pd.DataFrame) -> None:
@@ -134,7 +162,9 @@ def cut(X: pd.DataFrame, segments: Any, *, name: str | None = None) -> tuple[pd.
     segments : DataFrame
         The columns ``subject, recording, start, end, label``, with half-open seconds from the
         recording's beginning. Without ``subject`` a line applies to everybody; ``recording``
-        may be left out where each subject has one. A segment stops where its recording does.
+        may be left out where each subject has one. A segment stops where its recording does, which
+        ``end=inf`` asks for. One that runs over 10 s beyond it gives a warning, and one
+        that looks like milliseconds or samples gives an error.
     name : str, optional
         A column of `segments` that names each segment. They then become recordings of their
         own, which ``SubjectScaler(baseline=...)`` can refer to.

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..._dsp.jit import Array
 from ..._frame.base import COUNT, FrameStep
 from ..._frame.columns import check_same_columns, frame_dtypes
+from ..._frame.pairing import check_order
 from ..._frame.timing import row_timing
 from ..._sklearn_compat import HasMethods
 from .keys import noting_writes, row_keys, settings_key
@@ -89,6 +90,7 @@ class Cached(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check that the step can be cached, and fit a clone of it to the columns of `X`."""
         self._validate_params()
+        check_order(X, y=y)
         check_settings(self.step)
         self.step_ = fit_idly(self.step, X)
         frame, _ = self._as_frame(X)

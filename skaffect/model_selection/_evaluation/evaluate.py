@@ -11,8 +11,10 @@ from sklearn.base import is_classifier
 from sklearn.utils import check_random_state
 
 from ..._frame.base import POSITIVE
+from ..._frame.pairing import check_order
 from ..._sklearn_compat import HasMethods, Interval, validate_params
 from .baselines import baseline_rows
+from .columns import telling_columns
 from .comparisons import by_metric, compare_pairs, rank_models
 from .fitting import Fold, fit_models
 from .leaks import Finding, LeakWarning, model_leaks, shared_subjects, split_sides
@@ -86,8 +88,9 @@ def evaluate(
         count as losses if their name ends in ``_error`` or ``_loss``. A function whose second
         parameter is ``y_score`` or ``y_proba`` gets those instead of the labels.
     pos_label : label, optional
-        The class that the named metrics score against the others, as in `skaffect.metrics`: by
-        default the later of two in sorted order.
+        The class that the named metrics score against the others, by default the greater of two
+        numbers. Without one, ``f1`` is the mean over all classes, and if there are two,
+        ``sensitivity`` and ``specificity`` raise an error.
     scored : array-like of bool, optional
         The rows to score. Models get the others too, as a scaler's baseline must be given.
     audit : bool, default=True
@@ -135,6 +138,7 @@ def evaluate(
     if taken := set(models) & set(baselines):
         raise ValueError(f"Expected other names than the baselines' {sorted(taken)}. Rename them.")
     metrics = find_metrics(scoring, task.classes, pos_label)
+    check_order(X, **{f"confounds[{name!r}]": v for name, v in (confounds or {}).items()})
     given = {name: as_numbers(name, v, len(task.y)) for name, v in (confounds or {}).items()}
     seed = int(check_random_state(random_state).randint(2**31 - 1))
     draws = Bootstrap(len(tested.subject_names), n_resamples, confidence, seed)
@@ -201,6 +205,7 @@ def _audit(
     yield shared_subjects(task, sides)
     yield shared_samples(task, window_length)
     yield from shortcuts.of_data(confounds, window_length)
+    yield telling_columns(task, shortcuts)
     for model, own in folds.items():
         yield from model_leaks(task, sides, model, [fold.contents for fold in own])
         yield shortcuts.of_features(model, own[0].missing)

@@ -15,6 +15,7 @@ from sklearn.utils.metaestimators import available_if
 from ..._dsp.jit import Array
 from ..._frame.index import rows_by_code
 from ..._sklearn_compat import BaseScorer
+from ...metrics._classification import _scored_classes, require_positive
 from .predictions import Rows
 from .sums import TRACE_SCORES, Moments, class_counts, class_scores, moments, weighted_auc
 
@@ -124,7 +125,9 @@ def _stock_scorer(name: str, classes: Array | None, scored: list[int]) -> Any:
     scorer = get_scorer(name)  # a copy
     takes_class = "pos_label" in signature(scorer._score_func).parameters
     if takes_class and classes is not None and len(classes) == 2:
-        scorer._kwargs.setdefault("pos_label", classes[scored[0]])
+        if "pos_label" not in scorer._kwargs and "brier" not in name:  # which is alike for both
+            require_positive(classes[scored].tolist(), name)
+        scorer._kwargs.setdefault("pos_label", classes[scored[-1]])
     return scorer
 
 
@@ -153,6 +156,8 @@ def _metric(given: Any, classes: Array | None, scored: list[int]) -> Metric:
         if classes is not None and given in ("auc", "roc_auc"):
             return Metric(partial(_auc, scored))
         if classes is not None and given in own:
+            if given in ("sensitivity", "specificity"):
+                require_positive(classes[scored].tolist(), given)
             return Metric(partial(_from_counts, given, len(classes), scored))
         if given in own:
             return Metric(partial(_from_moments, given), given not in ("rmse", "mae"))
@@ -182,8 +187,6 @@ def _name(given: Any) -> str:
 
 def positive_class(classes: Array | None, pos_label: Any) -> Any:
     """Return the one class that is scored against the others; None if all are in turn."""
-    from ...metrics._classification import _scored_classes
-
     scored = [] if classes is None else _scored_classes(pos_label, classes)
     return scored[0] if len(scored) == 1 else None
 

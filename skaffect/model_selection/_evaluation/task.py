@@ -16,7 +16,8 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from ..._dsp.jit import Array
 from ..._frame.columns import frame_dtypes, is_signal
-from ..._frame.index import check_order, has_level, level, subjects
+from ..._frame.index import has_level, level, subjects
+from ..._frame.pairing import check_order
 from ..._frame.sequences import recording_groups
 from ...windowing._rows import count_rows
 from .._datasets import LeaveOneDatasetOut
@@ -166,8 +167,7 @@ def make_task(X: Any, y: Any, cv: Any, groups: Any, scored: Any, classifies: boo
     n_rows = count_rows(X)
     if isinstance(X, pd.DataFrame):
         frame_dtypes(X)  # which tells how to mend a column of two rates
-    for name, values in {"y": y, "groups": groups, "scored": scored}.items():
-        check_order(X, name, values)
+    check_order(X, y=y, groups=groups, scored=scored)
     labels, truth, classes = _labels(y, n_rows, classifies)
     targets = list(y.columns if hasattr(y, "columns") else range(truth.size // n_rows))
 
