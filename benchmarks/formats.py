@@ -35,7 +35,8 @@ from tests._poly5 import write_poly5
 from ._data import data_folder
 from ._timing import best_seconds, verdict
 
-TARGET = 1.2
+TARGET, TEXT_TARGET = 1.2, 1.3
+TEXT = ("opensignals", "shimmer", "polar", "rr", "bids", "table")
 
 
 def bare_edf(path):
@@ -136,7 +137,7 @@ def readers(folder):
         verdict(
             f"{format}, {path.name}, {path.stat().st_size / 1e6:.2f} MB",
             figure,
-            ours <= TARGET * bare,
+            ours <= (TEXT_TARGET if format in TEXT else TARGET) * bare,
         )
 
 

@@ -124,5 +124,6 @@ def test_polars_columns_in_any_order(real_data, tmp_path):
     path = real_data("devices") / "polar" / "sensor-logger" / "Polar_Sense_PPI.txt"
     table = pd.read_csv(path, sep=";")
     table.iloc[:, ::-1].to_csv(tmp_path / path.name, sep=";", index=False)
-    assert io.read(tmp_path / path.name).equals(X := io.read(path))
+    X = io.read(path)
+    assert io.read(tmp_path / path.name).equals(X)
     np.testing.assert_allclose(X["pp"].iloc[0].intervals, table.iloc[:, 1])

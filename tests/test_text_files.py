@@ -77,7 +77,7 @@ def test_every_reader_takes_an_encoding(reader, name, text, tmp_path):
         "# time eda\n0.0e0\t1.5\n0.5\t2.5\n1\t3.5\n",
         "Pilot study, day 2\n\n  time [s]   EDA [uS]\n  0      1,5 \n  0,5    2,5\n  1      3,5\n",
         'time "EDA [µS]" label\n0 1.5 "at rest"\n0.5 2.5 "at rest"\n1 3.5 task\n',
-        "Date Time EDA\n05.03.2024 23:59:59.5 1.5\n06.03.2024 00:00:00 2.5\n06.03.2024 00:00:00.5 3.5",
+        "Date Time EDA\n5.3.2024 23:59:59.5 1.5\n6.3.2024 0:00:00 2.5\n6.3.2024 0:00:00.5 3.5",
     ],
 )
 def test_spaces_separate_columns(read, text):
@@ -174,6 +174,32 @@ def test_an_unknown_unit_is_refused_until_it_is_named(read, header, value, unit,
     assert list(read(table, channels="ecg")) == ["ecg"]
     X = read(table, units={name: unit})
     assert cell(X, X.columns[1]) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Study 4, pilot\nEDA\n1,5\n2,5\n",
+        "EDA\n-\n1.5\n2.5\n",
+        "Pilot\nSubject,12\nlabel,EDA\nrest,1.5\nrest,2.5\n",
+        "EDA [uS],a\nuS,-\n1.5,1\n2.5,1\n",
+        "# Sampling Rate (Hz):= 4\r# Labels:= EDA\r1.5\r2.5\r",
+    ],
+)
+def test_titles_and_lines_of_units_are_no_rows(read, text):
+    assert cell(read(text, rate=4), "eda").tolist() == [1.5, 2.5]
+
+
+@pytest.mark.parametrize("first", ["about 4.9", "inf", "#DIV/0!"])
+def test_a_spoiled_first_value_is_no_header(read, first):
+    with pytest.raises(ValueError, match="line 2: expected a number"):
+        read(f"EDA\n{first}\n1.5\n2.5\n", rate=4)
+
+
+def test_a_label_has_one_spelling_and_keys_keep_their_case(read):
+    labels = ["PRÜFUNG", "Pru\u0308fung.", "Prüfung", "Prüfung", "a", "A"]
+    markers = read({"ecg": 1, "label": labels}, rate=1, return_markers=True)[1]
+    assert markers.to_numpy()[:, 2:].tolist() == [[0, 4, "Prüfung"], [4, 5, "a"], [5, 6, "A"]]
 
 
 def test_counts_that_say_so_stay_counts(read):

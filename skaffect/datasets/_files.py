@@ -134,7 +134,7 @@ def read_columns(
 ) -> pd.DataFrame:
     """Return these columns of a table, whatever their order and letter case."""
     table = Table.with_columns(open_text(path, sheet=sheet), [*text, *numbers])
-    values = dict(zip(numbers, table.matrix(numbers), strict=True))
+    values = dict(zip(numbers, table.numbers(numbers), strict=True))
     return pd.concat([table.frame(text), pd.DataFrame(values, table.lines)], axis=1)
 
 

@@ -99,9 +99,8 @@ class _RecolaVideo(_Recola):
                 f"attributes {names[:6]}. It is cut short, or of another edition, such as AVEC's."
             )
         columns = [*times, *features]
-        table = pd.DataFrame(
-            Table(file, Layout(",", names, last)).matrix(columns).T, columns=columns
-        )
+        values = Table(file, Layout(",", names, last)).numbers(columns)
+        table = pd.DataFrame(dict(zip(columns, values, strict=True)))
         if len(features) != _N_VIDEO_FEATURES:
             self.note(subject, f"{path.name} has {len(features)} of {_N_VIDEO_FEATURES} features.")
         if count := table.isna().any(axis=1).sum():

@@ -60,7 +60,7 @@ class _StressPredict(WristSource):
         if not (self.folder / _LABEL_FILE).parent.is_dir():
             raise FileNotFoundError(f"Expected the labels in {self.folder / _LABEL_FILE}.")
         table = Table.with_columns(read_text(self.folder / _LABEL_FILE), columns)
-        participants, times, labels = table.matrix(columns)
+        participants, times, labels = table.numbers(columns)
         is_whole = np.isfinite(participants + times) & np.isin(labels, (CALM, STRESS))
         table.require(is_whole, "a participant, a time and the label 0 or 1")
         order = np.argsort(times, kind="stable")

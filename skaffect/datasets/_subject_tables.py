@@ -62,5 +62,5 @@ def optional_table(
         first = source.published_subjects[0]
         raise table.file.error(2, f"expected rows for subjects such as {first}, found none.")
     words = {ours: [w.lower() for w in table.text(theirs)] for ours, theirs in text.items()}
-    values = dict(zip(numbers, table.matrix(list(numbers.values())), strict=True))
+    values = dict(zip(numbers, table.numbers(list(numbers.values())), strict=True))
     return pd.DataFrame(words | values, index=subjects).replace("", np.nan)

@@ -97,7 +97,7 @@ class _Swell(Source):
         times = pd.to_datetime(stamps, format="%Y%m%dT%H%M%S%f", errors="coerce")
         is_whole = times.notna() & minutes["Condition"].isin(_CONDITIONS)
         table.require(is_whole.to_numpy(), "N, T, I or R, and a time like 20120918T131600000")
-        return minutes.assign(C=table.matrix(["C"])[0], timestamp=times)
+        return minutes.assign(C=table.numbers(["C"])[0], timestamp=times)
 
     @cached_property
     def _ratings(self) -> dict[Any, dict[str, float]]:

@@ -86,9 +86,9 @@ class Session:
         file, usual = self._folder.text(stream.pattern), stream.dtype
         start, rate, columns = files.read_samples(file, len(stream.channels), usual.rate)
         if late := round(self._offset(start, file.name) * rate):
-            columns = np.pad(columns, [(0, 0), (late, 0)], constant_values=np.nan)
+            columns = [np.pad(x, (late, 0), constant_values=np.nan) for x in columns]
         if stream.counts_per_unit != 1:
-            columns /= stream.counts_per_unit
+            columns = [x / stream.counts_per_unit for x in columns]
         dtype = SignalDtype(rate, usual.signal_kind, usual.unit)
         return {
             name: Signal(samples, dtype)

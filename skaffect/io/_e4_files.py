@@ -80,14 +80,14 @@ def _check_last_line(file: TextFile) -> None:
         )
 
 
-def _table(file: TextFile, layout: Layout, width: int) -> tuple[Table, Array]:
+def _table(file: TextFile, layout: Layout, width: int) -> tuple[Table, list[Array]]:
     _check_last_line(file)
     table = Table(file, layout)
     table.require(np.full(len(table.lines), len(table.names) == width), f"{width} cells in a row")
-    return table, table.matrix("xyz"[:width])
+    return table, table.numbers("xyz"[:width])
 
 
-def read_samples(file: TextFile, width: int, usual_rate: float) -> tuple[float, float, Array]:
+def read_samples(file: TextFile, width: int, usual_rate: float) -> tuple[float, float, list[Array]]:
     """Return a file's start time, its rate, and its samples as `width` columns."""
     time, layout = read_start(file, width)
     rate, rate_line = _read_rate(file, layout, usual_rate)

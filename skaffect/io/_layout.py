@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, dropwhile, islice, repeat, takewhile
 from typing import NamedTuple
 
-from ._headers import UNIT
+from ._headers import UNIT, name_and_unit
 from ._numbers import MISSING
 from ._text import BEGINNING, MOST_TITLE_LINES, Line, TextFile
 
@@ -16,6 +16,7 @@ _DELIMITERS = ";\t|," + SPACES  # a comma may be a decimal mark, and a space pad
 _NO_DELIMITER = "\x1f"  # for a single column
 _VALUE = re.compile(r"[-+\N{MINUS SIGN}]?[.,]?\d[\d.,:/\s'\u2019eETZ+-]*(?: ?[AP]M)?")
 _NO_VALUE = MISSING - {"", "-", "--", "?", "none"}  # which a line of units may have too
+_SPOILED = re.compile(r"(?i)\d\W\d|\b\d{3}|^\W*inf(inity)?$|^#\S+[!?]$")  # a value, and no name
 _COMMENT = re.compile(r"^[#%] *(Labels:= *)?")  # as NumPy and BioSPPy write their headers
 
 
@@ -81,47 +82,64 @@ def _is_detail(table: list[list[str]], shapes: list[frozenset[int]], k: int) -> 
     )
 
 
-def _guessed_header(lines: list[Line], delimiter: str) -> Layout | None:
-    """Take the fullest line of words above the first of the usual rows, and its line of units."""
-    table = [(line, cells) for line in lines if any(cells := split(line.text, delimiter))]
-    shapes = [_shape(cells) for _, cells in table]
-    if not any(shapes):
+def _with_units(layout: Layout, line: Line) -> Layout | None:
+    """Return the layout with the units of `line`, if that is a line of units."""
+    cells = [re.sub(r"^[\[(](.*)[\])]$", r"\1", c) for c in _names(line, layout.delimiter)]
+    is_narrower = sum(map(bool, cells)) <= sum(map(bool, layout.names))
+    if _shape(cells) or not (is_narrower and any(map(UNIT.fullmatch, cells))):
         return None
+    names = [
+        f"{name} [{unit}]" if name and unit.strip("-") and not name_and_unit(name)[1] else name
+        for name, unit in zip(layout.names, chain(cells, repeat("")), strict=False)
+    ]
+    return Layout(layout.delimiter, names, line)
+
+
+def _above_the_rows(lines: list[Line], delimiter: str) -> tuple[list[Line], list[str]]:
+    """Return the lines of words above the first of the usual rows, from below, and that row."""
+    filled = [(line, cells) for line in lines if any(cells := split(line.text, delimiter))]
+    table = [cells for _, cells in filled]
+    shapes = list(map(_shape, table))
+    if not any(shapes):
+        return [], []
     # A title may hold numbers too. Of shapes that are equally common, the later counts.
     usual = Counter(filter(None, reversed(shapes))).most_common(1)[0][0]
+    if all(shape == usual for shape in shapes[:2]):  # later words are a fault among the rows
+        return [], []
     rows = (k for k, shape in enumerate(shapes) if shape == usual and not all(shapes[:k]))
-    first = next((k for k in rows if not _is_detail([cells for _, cells in table], shapes, k)), 0)
+    first = next((k for k in rows if not _is_detail(table, shapes, k)), 0)
     above = dropwhile(shapes.__getitem__, range(first - 1, -1, -1))
-    words = [table[k][0] for k in takewhile(lambda k: not shapes[k], above)]  # the lowest first
-    # Words below several rows are a fault among them, or the header of a second table.
-    if not words or all(shape == usual for shape in shapes[:2]):
+    words = [filled[k][0] for k in takewhile(lambda k: not shapes[k], above)]
+    is_spoiled = len(words) > 1 and len(table[first]) == 1 and _SPOILED.search(words[0].text)
+    return words[bool(is_spoiled) :], table[first]
+
+
+def _guessed_header(lines: list[Line], delimiter: str) -> Layout | None:
+    """Take the lowest full line of words above the rows, and its line of units."""
+    words, row = _above_the_rows(lines, delimiter)
+    found = [Layout(delimiter, _names(line, delimiter), line) for line in words]
+    # A comma in a title, above one name, does not make two columns of decimal commas.
+    if not found or (delimiter == "," and len(found[0].names) == 1):
         return None
-    headers = [_names(line, delimiter) for line in words]
-    filled = [sum(map(bool, names)) for names in headers]
-    units = [re.sub(r"^[\[(](.*)[\])]$|^-+$", r"\1", cell) for cell in headers[0]]
-    if len(words) > 1 and filled[1] >= filled[0] and any(map(UNIT.fullmatch, units)):
-        pairs = zip(headers[1], chain(units, repeat("")), strict=False)
-        layout = Layout(delimiter, [f"{n} [{u}]" if n and u else n for n, u in pairs], words[0])
-    else:
-        enough = min(max(filled), sum(map(bool, table[first][1])))
-        k = next(k for k, count in enumerate(filled) if count >= enough)
-        layout = Layout(delimiter, headers[k], words[k])
-    row = table[first][1]
-    if delimiter == "," and len(headers[0]) == 1:  # a title's comma above decimal commas
+    filled = [sum(map(bool, own.names)) for own in found]
+    enough = min(max(filled), sum(map(bool, row)))
+    layout = (_with_units(found[1], words[0]) if len(found) > 1 else None) or next(
+        own for own, count in zip(found, filled, strict=True) if count >= enough
+    )
+    if delimiter == SPACES and len(layout.names) != len(row):  # a name may have spaces too
         return None
-    if delimiter == SPACES:  # words and cells must pair off, since a name may have spaces too
-        return layout if len(layout.names) == len(row) > 1 else None
-    if delimiter == _NO_DELIMITER:
-        return layout
-    return layout if min(len(layout.names), len(row)) > 1 else None
+    return layout if delimiter == _NO_DELIMITER or min(len(layout.names), len(row)) > 1 else None
 
 
 def _stated_header(lines: list[Line], delimiter: str, columns: Collection[str]) -> Layout | None:
-    """Take the first line that names each of `columns` once."""
-    for line in lines:
+    """Take the first line that names each of `columns` once, and pass over a line of units."""
+    for line, below in zip(lines, [*lines[1:], BEGINNING], strict=False):
         keys = list(map(key_of, names := _names(line, delimiter)))
         if all(keys.count(key_of(name)) == 1 for name in columns):
-            return Layout(delimiter, names, line)
+            layout = Layout(delimiter, names, line)
+            # A row of words, as about a subject, may have a cell that looks like a unit.
+            has_units = not re.search(r"\d\d|\b\d", below.text) and _with_units(layout, below)
+            return layout._replace(last=below) if has_units else layout
     return None
 
 
@@ -164,8 +182,8 @@ def find_layout(
     if names is not None:
         names = [names] if isinstance(names, str) else names
         if layout := headless_layout(file, names):
-            header = _guessed_header(lines, layout.delimiter)
-            return layout._replace(last=header.last) if header else layout
+            words = _above_the_rows(lines, layout.delimiter)[0]
+            return layout._replace(last=words[0]) if words else layout
         raise file.error(1, f"expected rows with the columns {list(names)}; {_beginning(lines)}.")
     for delimiter in _delimiters(lines):
         if columns:
@@ -181,7 +199,7 @@ def find_layout(
             "Use the file as it was published or exported.",
         )
     cells = [line.text.strip() for line in lines if line.text.strip()]
-    # 1,5 could be two columns, unless the caller knows better.
+    # 1,5 could be two columns.
     if lone_name and cells and all(re.fullmatch(r"[^\s,;|]+", cell) for cell in cells):
         return Layout(_NO_DELIMITER, [lone_name], BEGINNING)
     raise file.error(

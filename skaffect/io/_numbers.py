@@ -68,7 +68,7 @@ def _one_mark(decimal: str, cell: str) -> str:
 def _either_mark(cell: str) -> str:
     return (
         f"the mark in {cell!r} could separate thousands or decimals. Save the file without marks "
-        'between thousands, or pass read_table the decimal mark, as in decimal=",".'
+        'between thousands or, for a plain table, pass its decimal mark as in decimal=",".'
     )
 
 

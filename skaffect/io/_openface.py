@@ -69,7 +69,9 @@ def read_openface(
         )
     # Names that differ only in their case would count as repeats, so the columns go by number.
     rows = Table(file, layout._replace(names=[name and str(k) for k, name in enumerate(names)]))
-    table = pd.DataFrame(rows.matrix(list(map(str, used))).T, columns=names[used], copy=False)
+    table = pd.DataFrame(
+        np.transpose(rows.numbers(list(map(str, used)))), columns=names[used], copy=False
+    )
     if table.empty:
         raise file.error(header.number + 1, "expected a row for each frame, got none.")
     faces = table.get("face_id", pd.Series(0, table.index))

@@ -67,6 +67,8 @@ def _channels(device: dict[str, Any], columns: list[Array]) -> list[tuple[str, A
         kind = _KINDS.get(name) or signal(name, (), rate).kind
         unit, convert = _conversions(device).get(kind, (ARBITRARY_UNIT, None))
         if convert and not device.get("convertedValues"):
+            if (np.floor(x) < x).any():
+                raise ValueError(f"{name} is not in whole counts; has it marks between thousands?")
             x = convert(x / 2**bits)
         cells.append((name, signal(name, x, rate, unit, kind)))
     return cells
@@ -75,7 +77,7 @@ def _channels(device: dict[str, Any], columns: list[Array]) -> list[tuple[str, A
 def opensignals_content(path: Path, encoding: str | None = None) -> Content:
     """Lost packets, which the counter shows, become gaps."""
     file = open_text(path, encoding)
-    header = list(takewhile(lambda line: line.text.startswith("#"), file.lines()))
+    header = list(takewhile(lambda line: line.text.startswith("# "), file.lines()))
     with blaming(path, "an OpenSignals file"):
         devices = sorted(
             json.loads(header[1].text[1:]).values(), key=lambda d: d.get("position", 0)

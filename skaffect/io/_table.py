@@ -171,16 +171,18 @@ class Table:
         column = self._cells[k]
         if column.dtype.kind == "i":
             return column
-        if column.dtype.kind != "f" or np.isinf(column.to_numpy()).any():
+        # pandas cannot take one mark for both the delimiter and the decimals.
+        is_read = column.dtype.kind == "f" and self._decimal != self.layout.delimiter
+        if not is_read or np.isinf(column.to_numpy()).any():
             column = numbers(self._written(k), self.file.error, self._decimal)
         if not self._is_decimal_stated:
             refuse_grouped(column, lambda: self._written(k), self.file.error)
         return column
 
-    def matrix(self, names: Sequence[str]) -> Array:
-        """Return a row of floats for each of these columns, with NaN where a cell has no value."""
+    def numbers(self, names: Sequence[str]) -> list[Array]:
+        """Return these columns as floats, with NaN where a cell has no value."""
         self._check_widths()
-        return np.array([self._numbers(self._place(name)).to_numpy() for name in names], float)
+        return [self._numbers(self._place(name)).to_numpy(float) for name in names]
 
     def text(self, name: str) -> list[str]:
         """Return a column's cells as text, which is empty where a cell has no value."""

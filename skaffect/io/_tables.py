@@ -131,7 +131,7 @@ def bids_content(path: Path, encoding: str | None = None) -> Content:
     markers = list(markers)
     for own in _inherited(path, "events.tsv")[-1:]:
         events = Table.with_columns(open_text(own, encoding), ["onset", "duration"])
-        onsets, durations = events.matrix(["onset", "duration"])
+        onsets, durations = events.numbers(["onset", "duration"])
         starts, labels = onsets - settings["StartTime"], ["event"] * len(onsets)
         if len(starts) and "trialtype" in map(key_of, events.names):
             labels = events.frame(["trial_type"])["trial_type"].tolist()

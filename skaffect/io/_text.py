@@ -38,19 +38,24 @@ class TextFile:
         self, name: str, data: bytes, encoding: str | None = None, is_head: bool = False
     ) -> None:
         self.name = name
+        is_whole = not is_head or len(data) < HEAD_BYTES
         try:
-            text = codecs.getincrementaldecoder(encoding or "utf-8")().decode(data, not is_head)
+            if encoding or not data.isascii():
+                text = codecs.getincrementaldecoder(encoding or "utf-8")().decode(data, is_whole)
+                data = text.encode() if encoding else data
         except UnicodeError as error:
             raise self.error(
                 data.count(b"\n", 0, getattr(error, "start", 0)) + 1,
                 f"the text is not in {encoding or 'UTF-8'}. Pass the encoding= that it was saved "
                 'in, such as "cp1252" or "utf-16".',
             ) from error
-        self.data = (text.encode() if encoding else data).removeprefix(codecs.BOM_UTF8)
+        self.data = data.removeprefix(codecs.BOM_UTF8)
         # Python's csv module ends lines so on Windows, and pandas would take each for two.
         if b"\r\r\n" in self.data[:HEAD_BYTES]:
             self.data = self.data.replace(b"\r\r\n", b"\n")
-        if is_head and len(data) == HEAD_BYTES:  # its last line is not whole
+        elif b"\n" not in self.data[:HEAD_BYTES]:  # as on old Macs
+            self.data = self.data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if not is_whole:  # nor is its last line
             self.data = self.data[: max(map(self.data.rfind, b"\r\n")) + 1]
         if (position := self.data.find(0)) >= 0:
             raise self.error(

@@ -1,6 +1,7 @@
 """A table with a column for each channel, and maybe one of times, as a recording."""
 
 import re
+import unicodedata
 from functools import partial
 from typing import Any
 
@@ -80,6 +81,20 @@ def _is_second_clock(column: pd.Series, span: float) -> bool:
     return any(abs(rise * unit - span) <= 0.02 * span for unit in SECONDS.values())
 
 
+def _in_one_spelling(labels: pd.Series) -> pd.Series:
+    """Give words that differ only in case, a closing period or how an accent is coded one spelling.
+
+    It is the commonest. Codes of one or two letters, such as keys, keep their case.
+    """
+    usual: dict[str, str] = {}
+    spellings = {}
+    for label in labels.value_counts().index:
+        word = unicodedata.normalize("NFKC", label).removesuffix(".")
+        key = word.casefold() if len(word) > 2 else label
+        spellings[label] = usual.setdefault(key, unicodedata.normalize("NFC", label))
+    return labels if list(spellings) == list(spellings.values()) else labels.map(spellings)
+
+
 def _cell_error(header: Any, row: Any, cause: str) -> ValueError:
     return ValueError(f"{header!r} at {row}: {cause}")
 
@@ -95,8 +110,7 @@ def measured_columns(
         if column.dtype.kind not in "fiub" and holds_numbers(header, text := column.astype("str")):
             column = numbers(text, partial(_cell_error, header))
         if column.dtype.kind not in "fiub":
-            # macOS writes an accent as a character of its own.
-            labels.append(column.str.normalize("NFC") if column.dtype == "str" else column)
+            labels.append(_in_one_spelling(column) if column.dtype == "str" else column)
         elif holds_markers(header, values := column.to_numpy(float, na_value=np.nan)):
             labels.append(column)
         else:
