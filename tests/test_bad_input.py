@@ -70,12 +70,12 @@ SPOIL = {
 NO_FEATURES = ["missing", "empty", "all_nan", "one_sample", "long_gap"]
 
 
-def frame(rows, rates=RATES):
+def frame(rows, rates=RATES, units=None):
     signals = {
         name: [change(np.asarray(GOOD[name].iloc[i])) for i, change in rows.values()]
         for name in GOOD
     }
-    return signal_frame(signals, rates, subject=list(rows))
+    return signal_frame(signals, rates, subject=list(rows), units=units)
 
 
 ROWS = {"first": (0, np.copy), **{name: (0, f) for name, f in SPOIL.items()}, "last": (1, np.copy)}
@@ -163,7 +163,7 @@ def test_heart_rate_survives_what_leaves_the_beats_visible(name):
 @pytest.mark.parametrize("step", [s for s in STEPS if not is_random(s)], ids=repr)
 def test_integer_and_float32_samples(step, dtype):
     def result(dtype):
-        X = frame({"a": (0, lambda x: np.round(x * 100).astype(dtype))})
+        X = frame({"a": (0, lambda x: np.round(x * 100).astype(dtype))}, units={"eda": "µS"})
         return clone(step).fit_transform(X)
 
     expected, found = result(np.float64), result(dtype)

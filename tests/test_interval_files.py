@@ -106,7 +106,7 @@ def test_rows_that_are_not_beats_in_order_are_refused(order):
 )
 def test_a_title_and_labels_leave_the_beats_as_they_are(params):
     labels = np.where(np.arange(600) < 200, "rest", "task")
-    table = {"condition": labels, "RR (ms)": 1000 * RR, "time": ENDS.round(3)}
+    table = {"breathing": labels, "RR (ms)": 1000 * RR, "time": ENDS.round(3)}
     X, markers = read(table, return_markers=True, **params)
     np.testing.assert_allclose(X["rr"].iloc[0], np.append(0, ENDS), atol=1e-6)
     assert markers["label"].tolist() == ["rest", "task"]

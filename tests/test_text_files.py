@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skaffect import io
+from skaffect import io, signal_frame
 from skaffect.io._numbers import number
 
 TIMES = np.arange(400) / 4
@@ -239,6 +239,16 @@ def test_a_spreadsheets_days(read, days, rate):
     assert (X["eda"].dtype.rate, cell(X).tolist()) == (rate, SKIN.tolist())
 
 
+def test_a_computers_coarse_clock_loses_no_sample_and_doubled_rows_are_refused(read):
+    places = np.r_[0:2000, 2500:4000]
+    X = read({"time_s": np.floor(places * 0.64) / 64, "ppg": places})
+    assert X["ppg"].dtype.rate == pytest.approx(100, abs=0.1)
+    np.testing.assert_allclose(cell(X)[~np.isnan(cell(X))], places, atol=1)
+    assert np.isnan(cell(X)).sum() == pytest.approx(500, abs=2)
+    with pytest.raises(ValueError, match="repeat the one before"):
+        read({"time_s": places.repeat(2) / 100, "ppg": places.repeat(2)})
+
+
 @pytest.mark.parametrize("form", ["%Y-%m-%d", "%d.%m.%Y", "%m/%d/%Y", "%d %b %Y"])
 def test_a_date_and_a_time_in_two_columns_keep_a_gap_of_days(read, form):
     seconds = np.r_[0:200, 2 * 86400 : 2 * 86400 + 200]
@@ -292,8 +302,9 @@ def test_an_hour_that_is_lost_at_another_time_stays_a_gap(read, start):
     ],
 )
 def test_electrodes_are_eeg_and_numbered_sensors_are_not(names, eeg):
-    X = io.from_wide(pd.DataFrame(dict.fromkeys(names.split(), RAMP)), 4)
-    assert [name for name in X if X[name].dtype.signal_kind == "eeg"] == eeg.split()
+    signals = dict.fromkeys(names.split(), RAMP)
+    for X in io.from_wide(pd.DataFrame(signals), 4), signal_frame(signals, 4):
+        assert [name for name in X if X[name].dtype.signal_kind == "eeg"] == eeg.split()
 
 
 def test_real_files_of_muse_biosppy_and_heartpy(real_data):
@@ -309,7 +320,9 @@ def test_real_files_of_muse_biosppy_and_heartpy(real_data):
     X = io.read(path := folder / "heartpy" / "data.csv", rate=100)
     np.testing.assert_array_equal(cell(X, "signal"), np.loadtxt(path))
     X = io.read(path := folder / "heartpy" / "data3.csv")
+    np.testing.assert_array_equal(cell(X), pd.read_csv(path)["hr"])
     assert X["hr"].iloc[0].duration == pytest.approx(681.9, abs=0.1)
+    assert not np.isnan(cell(io.read(path, rate=100))).any()
 
 
 @pytest.mark.parametrize("params", [{}, {"rate": 100}, {"rate": 250}])

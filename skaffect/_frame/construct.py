@@ -9,7 +9,8 @@ from pandas.api.types import is_list_like, is_number
 
 from .beats import Beats, BeatsArray, BeatsDtype
 from .index import make_index
-from .kinds import kind_of_name
+from .kinds import electrodes_among, kind_of_name
+from .plausible import unstated_unit
 from .ragged import Cell
 from .signal import Signal, SignalArray, SignalDtype, as_samples, check_rate, own_samples
 
@@ -29,14 +30,28 @@ def _dtypes(names: Sequence[str], rates: Any, kinds: Any, units: Any) -> dict[st
     rates = {name: rates.get(name) if isinstance(rates, Mapping) else rates for name in names}
     kinds = _per_column(kinds, names, "kinds")
     units = _per_column(units, names, "units")
+    electrodes = electrodes_among(names)
     return {
         name: SignalDtype(
             check_rate(rates[name], f"the rate of {name!r}"),
-            kinds[name] or kind_of_name(name),
+            kinds[name] or ("eeg" if name in electrodes else kind_of_name(name)),
             units[name],
         )
         for name in names
     }
+
+
+def _checked(name: str, column: SignalArray, units: Any) -> SignalArray:
+    """Keep EDA in counts or ohms from passing for µS. The steps that need µS then refuse it.
+
+    That is judged here, on the samples as they came, since a step may filter or scale them.
+    """
+    stated = units.get(name) if isinstance(units, Mapping) else units
+    if stated or column.dtype.signal_kind != "eda":
+        return column
+    unit = unstated_unit(name, "eda", column.buffer, column.starts, column.lengths)
+    dtype = SignalDtype(column.rate, "eda", unit)
+    return SignalArray(column.buffer, column._rows, dtype) if unit else column
 
 
 def _recordings(values: Any, name: str) -> list[Any]:
@@ -88,7 +103,8 @@ def signal_frame(
         Among ``ecg ppg eda temp resp emg eog eeg acc other``. By default read from the words
         of each name, in any case: ``chest_ECG``, ``GSR``, ``bvp``, ``skt``, ``acc_x``.
     units : str or dict, optional
-        By default µS for EDA, °C for temperature and g for acceleration.
+        By default µS for EDA, °C for temperature and g for acceleration. EDA that looks like
+        counts or ohms gets an unknown unit instead, which the steps for EDA refuse.
     beats : dict, optional
         Beats columns: for each name, one array of beat times in seconds per recording, or
         one `Beats`, which also takes flags and a duration.
@@ -112,7 +128,7 @@ def signal_frame(
         if known := next((cell.dtype for cell in cells if isinstance(cell, Signal)), None):
             kinds[name], units[name] = kinds[name] or known.signal_kind, units[name] or known.unit
     columns: dict[str, Any] = {
-        name: SignalArray._from_sequence(rows[name], dtype=dtype)
+        name: _checked(name, SignalArray._from_sequence(rows[name], dtype=dtype), units)
         for name, dtype in _dtypes(list(rows), rates, kinds, units).items()
     }
     for name, times in (beats or {}).items():
@@ -183,7 +199,7 @@ def array_columns(
     for channel, (name, dtype) in enumerate(_dtypes(names, rate, kinds, units).items()):
         starts = (np.arange(n_rows) * n_channels + channel) * n_samples
         rows = SignalArray.row_table(start=starts, length=np.full(n_rows, n_samples))
-        columns[name] = SignalArray(buffer, rows, dtype)
+        columns[name] = _checked(name, SignalArray(buffer, rows, dtype), units)
     return columns
 
 

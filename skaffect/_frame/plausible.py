@@ -10,6 +10,7 @@ from .kinds import STANDARD_UNITS, UNKNOWN_UNIT, names_resistance
 # Far beyond what a body gives for most of a recording.
 _HIGHEST = {"eda": 300, "temp": 70, "acc": 4}
 _LEAST_COUNTS = 30  # few skins conduct more, and no sensor of them has steps of a whole µS
+_BROKEN = 1e8  # beyond any ohms or counts: a fault of one row, which must not stop the others
 _MOST_ROWS, _PROBES = 1000, 32  # a look at these costs the same for a study of any size
 
 
@@ -22,7 +23,9 @@ def unstated_unit(name: Any, kind: str, buffer: Array, starts: Any, lengths: Any
     return None if fits else UNKNOWN_UNIT
 
 
-def can_be_standard(kind: str, buffer: Array, starts: Any, lengths: Any) -> bool:
+def can_be_standard(
+    kind: str, buffer: Array, starts: Any, lengths: Any, broken: float = _BROKEN
+) -> bool:
     """Return whether every row of samples may be in µS, °C or g, by a few of each."""
     starts, lengths = np.atleast_1d(starts, lengths)
     rows = np.flatnonzero(lengths > 0)
@@ -39,7 +42,7 @@ def can_be_standard(kind: str, buffer: Array, starts: Any, lengths: Any) -> bool
         steps = np.diff(probes)
         is_stepped = ~(probes % 1 > 0).any(1) & (steps == 0).any(1) & (steps > 0).any(1)
         is_wrong |= is_stepped & mostly_above(_LEAST_COUNTS) & (lengths[rows[:, 0]] >= _PROBES)
-    return not is_wrong.any()
+    return not (is_wrong & ~mostly_above(broken)).any()
 
 
 def unit_error(name: Any, kind: str, came: str, call: str = "") -> ValueError:

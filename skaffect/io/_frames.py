@@ -59,7 +59,8 @@ def relabelled(
 def _check_unit(name: str, cell: Signal) -> None:
     """Raise for EDA, temperature or acceleration that has not come to µS, °C or g."""
     unit = str(cell.unit)
-    if unit == UNKNOWN_UNIT or (unit == "µS" and not can_be_standard("eda", cell[:], 0, len(cell))):
+    is_belied = unit == "µS" and not can_be_standard("eda", cell[:], 0, len(cell), broken=np.inf)
+    if unit == UNKNOWN_UNIT or is_belied:
         raise unit_error(name, cell.kind, "its values are far too large for that")
     if unit != STANDARD_UNITS[cell.kind] and not is_arbitrary(unit):
         raise unit_error(name, cell.kind, f"its unit {unit!r} cannot be converted")

@@ -10,7 +10,7 @@ from scipy.ndimage import median_filter, uniform_filter1d
 from .._dsp.jit import Array
 from ._stamps import SAME_RATE, Fit, even_fit
 
-_MOST_WANDER_S = 0.25  # of stamps about a straight line, beyond which their drift is followed
+MOST_WANDER_S = 0.25  # of stamps about a straight line, beyond which their drift is followed
 _LONGEST_BRIDGE_S = 0.15  # between two frames of a camera, beyond which the signal has a gap
 _FASTEST_CAMERA = 125
 _EMPTIEST = 100  # grid points for each sample, once there are more than `_FEW`
@@ -183,8 +183,8 @@ def clock_of(times: Array, rate: float | None = None, nominal: float | None = No
         return _uneven_clock(times, fit, rate, nominal)
     _check_rate(rate, 1 / step)
     # Lone stamps that are far off are delays. What many share is the drift of the device's clock.
-    drift = uniform_filter1d(errors, 64, mode="nearest") if wander > _MOST_WANDER_S else errors[:0]
-    if np.abs(drift).max(initial=0) > max(_MOST_WANDER_S, fit.packet * step):
+    drift = uniform_filter1d(errors, 64, mode="nearest") if wander > MOST_WANDER_S else errors[:0]
+    if np.abs(drift).max(initial=0) > max(MOST_WANDER_S, fit.packet * step):
         straight = straight + np.interp(fit.places, fit.places[fit.anchors], drift)
         straight, wander = np.maximum.accumulate(straight), 0
     slack = 0.2 * step + wander + step * (fit.packet > 1)

@@ -20,6 +20,7 @@ _TAIL_OR_WORD = (
     re.compile(r"(?=((?: in |[\s_,/]+|(?<=[a-z])(?=[A-Z]))(.+)))"),
     re.compile(r"([\s_,]([^\s_,]+))"),
 )
+_LONGEST_HEADER = 200  # beyond which the search for a unit, which is quadratic, is not made
 _TIME = re.compile(
     r"(.*_)?(time(r|stamps?)?(sync)?|date(time)?|clock|elapsed)(_.*)?"
     r"|t(_[mun]?s)?|ts|sec(onds)?|ms|min|(daq|js|unix)time"
@@ -31,7 +32,8 @@ _DATE = r"\d\d?\.\d\d?\.(\d\d|\d{4})|\d{4}\.\d\d?\.\d\d?"
 
 def name_and_unit(header: Any) -> tuple[str, str | None]:
     """A unit ends the header in square brackets, or is known to be one: ``EDA (left)`` has none."""
-    text = str(header).strip()
+    if len(text := str(header).strip()) > _LONGEST_HEADER:
+        return text, None
     for match in reversed(list(_BRACKETED.finditer(text))):
         name, unit = text[: match.start()] + text[match.end() :], (match[1] or match[2]).strip()
         is_last = match[1] and match.end() == len(text) and not re.fullmatch(r"\d+|[xyzXYZ]", unit)

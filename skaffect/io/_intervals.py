@@ -134,16 +134,24 @@ def _unheld(stamps: Array, lengths: Array) -> tuple[Array, Array, Array]:
     )
 
 
-def holds_intervals(table: pd.DataFrame) -> bool:
-    """Return whether a table has one column of intervals, and no signal of the body beside it."""
+def _usual_value(column: pd.Series) -> float:
+    values = pd.to_numeric(column, errors="coerce")
+    return values[values > 0].median()
+
+
+def _interval_columns(table: pd.DataFrame) -> list[str]:
+    """Return the columns that are named like intervals; among several, those that could be some."""
     found = list(filter(INTERVALS.search, table))
-    if len(found) != 1 or any(
-        kind_of_label(*name_and_unit(h)) != "other" for h in table.columns.drop(found)
-    ):
+    return [h for h in found if len(found) == 1 or _is_usual(_usual_value(table[h]))]
+
+
+def holds_intervals(table: pd.DataFrame) -> bool:
+    """Return whether a table has intervals, and no signal of the body beside them."""
+    found = _interval_columns(table)
+    others = table.drop(columns=found).select_dtypes("number")
+    if not found or any(kind_of_label(*name_and_unit(h)) != "other" for h in others):
         return False
-    # On a bedside monitor, RR is the rate of breathing.
-    values = pd.to_numeric(table[found[0]], errors="coerce")
-    return not 3 <= values[values > 0].median() <= 200
+    return not 3 <= _usual_value(table[found[0]]) <= 200  # as a monitor's rate of breathing is
 
 
 def rr_content(
@@ -163,7 +171,7 @@ def rr_content(
     is_bare = names is None and re.match(rb"\W*\d+([.,]\d+)?\W*[\r\n]", file.data)
     layout = (is_bare and headless_layout(file, ["rr"])) or find_layout(file, names=names)
     table = Table(file, layout, decimal).frame()
-    found = list(table) if table.shape[1] == 1 else list(filter(INTERVALS.search, table))
+    found = list(table) if table.shape[1] == 1 else _interval_columns(table)
     with naming(path):
         if len(found) != 1:
             raise ValueError(

@@ -99,7 +99,7 @@ def _format_of_text(path: Path, head: TextFile, options: dict[str, Any]) -> str:
     try:
         table = Table(head, find_layout(head, names=options.get("names"))).frame()
     except ValueError:  # the reader will name the cause
-        return "table" if options.keys() - {"encoding", "decimal"} else "rr"
+        return "table"
     is_lone = table.shape[1] == 1 and kind_of_label(table.columns[0]) == "other"
     return (
         "rr" if holds_intervals(table.set_axis(["rr"], axis=1) if is_lone else table) else "table"

@@ -65,7 +65,9 @@ def read_poly5(path: PathLike, **params: Any) -> Any:
 def read_rr(path: PathLike, **params: Any) -> Any:
     """Read intervals between beats, in s or ms, as the beats column ``rr``.
 
-    The parameters are as in `read`.
+    Where the file has time stamps, the stretches that the device skipped keep their length and are
+    not normal. The parameters are as in `read`, and as in `read_table` but for ``rate`` and
+    ``empty_rows``.
     """
     return read(path, format="rr", **params)
 
@@ -92,6 +94,8 @@ def read_table(path: PathLike, **params: Any) -> Any:
         In Hz. It is needed unless a column has the times, and must then agree with them.
     time : str
         That column, if its name does not tell. It holds numbers, dates or times of day.
+    timezone : str
+        Such as ``"Europe/Berlin"``, for local dates with a gap in a night when the clocks changed.
     time_unit : {"s", "ms", "us", "ns", "min", "h", "d"}
         If neither the header nor the numbers tell. Steps below 0.9 count as seconds.
     names : list of str
@@ -100,6 +104,10 @@ def read_table(path: PathLike, **params: Any) -> Any:
         For a workbook with several.
     empty_rows : {"skip", "gap"}
         What empty rows among the samples are, in a table without times.
+    decimal : {".", ","}
+        The decimal mark, if all numbers read like ``1,117`` and so do not show it.
+    encoding : str
+        Such as ``"cp1252"``, for a file that is not in UTF-8.
     """
     return read(path, format="table", **params)
 

@@ -10,12 +10,13 @@ import pandas as pd
 
 from .._dsp.jit import Array
 from .._frame.signal import check_rate
-from ._grid import Clock, clock_of
+from ._grid import MOST_WANDER_S, Clock, clock_of
 from ._headers import holds_numbers, is_time_name, name_and_unit
 from ._numbers import numbers
 from ._recording import Content, Marker, by_name, holds_markers, markers_of, signal, tidy_name
 from ._times import SECONDS, find_time, seconds_of, times_in
 
+_LONGEST_TICK_S = 0.02  # that of Windows is 15.6 ms
 _COUNTER = re.compile(r"index|(sample|beat)(_(n|no|number|index))?|n|nseq|row|unnamed(_\d+)?")
 _WHOSE = re.compile(r"(subject|participant|recording|session|trial)(_?id)?|id")
 
@@ -28,19 +29,26 @@ def clock_of_rows(
             f"expected rising times, but they fall at {index[back.argmax() + 1]}. Sort the rows or "
             "split the recordings; if the clocks were changed, give the times their timezone=."
         )
-    return clock_of(seconds, rate, nominal or (None if rate else _rate_of_coarse(seconds)))
+    return clock_of(_without_ticks(seconds), rate, nominal)
 
 
-def _rate_of_coarse(seconds: Array) -> float | None:
-    """Return the mean rate if a coarse clock gives now more and now fewer rows the same time.
+def _without_ticks(seconds: Array) -> Array:
+    """Straighten the stamps of a computer whose clock ticks a little more slowly than rows come.
 
-    Rows that are doubled, or that belong to several channels, repeat their times evenly.
+    It gives now one row and now two the same time, whereas doubled rows repeat theirs evenly.
     """
     if not (is_repeat := seconds[1:] == seconds[:-1]).any():
-        return None
-    counts = np.diff(np.flatnonzero(~is_repeat))
-    is_uneven = len(counts) > 20 and np.bincount(counts).max() < 0.8 * len(counts)
-    return float(f"{len(is_repeat) / np.ptp(seconds):.6g}") if is_uneven else None
+        return seconds
+    steps, counts = np.diff(seconds), np.diff(np.flatnonzero(~is_repeat))
+    if len(counts) < 20 or counts.mean() > 3 or np.bincount(counts).max() > 0.8 * len(counts):
+        return seconds
+    if (tick := np.median(steps[~is_repeat])) > _LONGEST_TICK_S:
+        return seconds
+    parts = np.split(seconds, np.flatnonzero(steps > 4 * tick) + 1)
+    step = sum(map(np.ptp, parts)) / (len(seconds) - len(parts))
+    straight = np.concatenate([part[0] + step * np.arange(len(part)) for part in parts])
+    is_near = np.ptp(seconds - straight) < 2 * MOST_WANDER_S
+    return straight if is_near and (np.diff(straight) > 0).all() else seconds
 
 
 def check_one_recording(table: pd.DataFrame) -> list[Any]:
