@@ -50,6 +50,7 @@ def test_exact_stamps_are_the_beats_and_skipped_stretches_are_not_normal(lost, u
 LATE = {
     "batches of 5 s": np.ceil(ENDS / 5) * 5,
     "batches of 10 beats": ENDS[9::10].repeat(10) + np.arange(600) * 1e-6,
+    "batches of 14 s": np.ceil(ENDS / 14) * 14,
     "whole seconds": np.floor(ENDS),
     "tenths": ENDS.round(1),
     "jitter": ENDS + np.random.default_rng(1).uniform(0, 0.3, 600),

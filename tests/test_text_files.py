@@ -180,6 +180,7 @@ def test_an_unknown_unit_is_refused_until_it_is_named(read, header, value, unit,
     "text",
     [
         "Study 4, pilot\nEDA\n1,5\n2,5\n",
+        "Session 2\n2024-03-05\nEDA\n1.5\n2.5\n",
         "EDA\n-\n1.5\n2.5\n",
         "Pilot\nSubject,12\nlabel,EDA\nrest,1.5\nrest,2.5\n",
         "EDA [uS],a\nuS,-\n1.5,1\n2.5,1\n",

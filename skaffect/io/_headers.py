@@ -26,7 +26,10 @@ _TIME = re.compile(
     r"|t(_[mun]?s)?|ts|sec(onds)?|ms|min|(daq|js|unix)time"
 )
 # A number, however badly it is written: with a unit, in brackets, or with its sign at the end.
-_LIKE_A_NUMBER = r"\W{0,2}\d[\d.,_'\s\xa0\u2009\u202f\u2019]*([eE][-+]?\d+)?(\W| .{1,3})?"
+_LIKE_A_NUMBER = (
+    r"\W{0,2}\d[\d.,_'\s\xa0\u2009\u202f\u2019]*([eE][-+]?\d+)?"
+    r"(\W| .{1,3})?|-?\d+[.,]\d+\D{1,3}"
+)
 _DATE = r"\d\d?\.\d\d?\.(\d\d|\d{4})|\d{4}\.\d\d?\.\d\d?"
 
 

@@ -106,8 +106,11 @@ def interval_ends(stamps: Array, lengths: Array) -> Array:
     total, usual = lengths.cumsum(), np.median(lengths)
     lasts = np.flatnonzero(np.diff(stamps, append=np.inf) > usual / 4)  # of each batch
     lag = (stamps - total)[lasts]
+    if 1 < len(lasts) < len(stamps) / 2:  # the last batch may be stamped before it is full
+        lag[-1] = max(lag[-2], lag[-1] - np.median(np.diff(stamps[lasts])))
     jitter = 3.5 * np.median(np.abs(np.diff(lag))) if len(lag) > 1 else 0
-    least = min(max(usual / 2, jitter), _SURELY_LOST_S)
+    rounding = float(not (np.diff(stamps).round(3) % 1).any())  # to whole seconds
+    least = min(max(usual / 2, jitter, rounding), _SURELY_LOST_S)
     # The median passes over single wrong stamps, and the least of what follows over a stall.
     levels = median_filter(lag, 15, mode="nearest")
     levels = minimum_filter1d(levels, 60, mode="nearest", origin=-30).tolist()

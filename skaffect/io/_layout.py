@@ -17,6 +17,7 @@ _NO_DELIMITER = "\x1f"  # for a single column
 _VALUE = re.compile(r"[-+\N{MINUS SIGN}]?[.,]?\d[\d.,:/\s'\u2019eETZ+-]*(?: ?[AP]M)?")
 _NO_VALUE = MISSING - {"", "-", "--", "?", "none"}  # which a line of units may have too
 _SPOILED = re.compile(r"(?i)\d\W\d|\b\d{3}|^\W*inf(inity)?$|^#\S+[!?]$")  # a value, and no name
+_DATED = re.compile(r"\d[:/-]\d|\.\d+\.")
 _COMMENT = re.compile(r"^[#%] *(Labels:= *)?")  # as NumPy and BioSPPy write their headers
 
 
@@ -74,9 +75,10 @@ def _names(line: Line, delimiter: str) -> list[str]:
 
 
 def _is_detail(table: list[list[str]], shapes: list[frozenset[int]], k: int) -> bool:
-    """Return whether row `k` is part of a title, as "Subject,12" is above a header."""
+    """Return whether row `k` is part of a title, as "Subject,12" or a date is above a header."""
     firsts = Counter(cells[0] for cells in table)
-    return (bool(table[k][0]) and 0 not in shapes[k]) and any(
+    is_dated = _DATED.search(table[k][0]) and not _DATED.search(table[-1][0])
+    return bool(is_dated or (table[k][0] and 0 not in shapes[k])) and any(
         not shape and sum(map(bool, cells)) >= sum(map(bool, table[k])) and firsts[cells[0]] == 1
         for cells, shape in zip(table[k:-1], shapes[k:], strict=False)
     )

@@ -39,7 +39,7 @@ def _rises(column: pd.Series) -> bool:
 def _holds_days(column: pd.Series) -> bool:
     """Return whether a column is named as the date, and has no time of day."""
     ends = map(str, column.iloc[[0, len(column) // 2, -1]])
-    return "date" in words_of(column.name).split("_") and not any(
+    return bool({"date", "day"} & set(words_of(column.name).split("_"))) and not any(
         re.search(r":\d*[1-9]|[1-9]\d?:|^\d+\.\d*[1-9]\d*$", cell) for cell in ends
     )
 
@@ -69,10 +69,14 @@ def find_time(table: pd.DataFrame, time: Any) -> Any:
 def times_in(table: pd.DataFrame, time: Any) -> pd.Series:
     """Return the column `time`, with the dates of another column if it has only times of day."""
     column = table[time]
-    days = next((table[h] for h in table if h != time and _holds_days(table[h])), None)
+    dated = (table[h].dropna() for h in table if h != time and _holds_days(table[h]))
+    # One date says nothing that the times do not, and may be that of the export.
+    days = next(
+        (own for own in dated if own.nunique() > 1 and _HAS_DATE.search(str(own.iloc[0]))), None
+    )
     if days is None or days.dtype.kind in "fiu" or not re.match(r"\d\d?:", str(column.iloc[0])):
         return column
-    days = days.ffill().astype("str").str.replace(r"[ T]00:00:00$", "", regex=True)
+    days = table[days.name].ffill().astype("str").str.replace(r"[ T]00:00:00$", "", regex=True)
     return (days + " " + column.astype("str")).rename(time)
 
 
