@@ -306,6 +306,16 @@ def test_edf_markers_do_not_depend_on_the_channels(tmp_path, channels):
         io.read(tmp_path / "a.edf", channels="ppg")
 
 
+def test_real_edf_files_of_sleep_and_of_annotations_alone(real_data):
+    folder = real_data("devices-2") / "edf"
+    X, markers = io.read(path := folder / "SC4001EC-Hypnogram.edf", return_markers=True)
+    stages = [(a.onset, a.onset + a.duration, a.text) for a in edfio.read_edf(path).annotations]
+    assert (X.shape, marks(markers)) == ((1, 0), stages)
+    for name, channel in ("short_psg.edf", "eog"), ("test.bdf", "fp1"), ("test.bdf", "status"):
+        markers = io.read(folder / name, return_markers=True)[1]
+        assert io.read(folder / name, channels=channel, return_markers=True)[1].equals(markers)
+
+
 def test_embrace_files_alone_and_one_after_another(tmp_path):
     X = io.read(write_embrace(tmp_path / "1.avro", 0))
     assert list(X) == ["eda", "temp", "acc_x", "acc_y", "acc_z", "peaks"]
