@@ -96,6 +96,13 @@ def test_a_clock_that_was_read_as_a_signal():
     assert "'epoch'" in audit(X, np.arange(len(X)) % 16 // 8)["detail"]["single columns"]
 
 
+def test_a_clock_and_a_flag_for_one_class_in_a_table():
+    who, k = np.divmod(np.arange(240), 30)
+    table = pd.DataFrame({"epoch": 1.7e9 + 86400 * who + 60 * k, "stress": 1.0 * (k >= 20)})
+    detail = audit(table, k // 10, GaussianNB(), groups=who)["detail"]["single columns"]
+    assert "'epoch' (1.000), 'stress' (0.667)" in detail or "'stress' (0.667), 'epoch'" in detail
+
+
 def test_a_label_among_many_features_but_not_a_good_feature():
     rng, y = np.random.default_rng(0), np.arange(400) % 5 == 0
     X = rng.normal(size=(400, 300)) + 2 * y[:, None]

@@ -134,7 +134,7 @@ def test_unions_foreign_steps_and_arrays():
 @given(st.integers(0, 2), st.integers(0, 49), st.floats(1e-9, 1))
 def test_any_changed_sample_is_noticed_in_place_too(row, place, change):
     samples = np.zeros((3, 1, 50))
-    frame = from_array(samples, 10, ["x"])
+    frame = from_array(samples, 10, ["x"], copy=False)
     cached = Cached(StatisticalFeatures("max")).fit(frame)
     assert cached.transform(frame)["x_max"].max() == 0
     samples[row, 0, place] = change

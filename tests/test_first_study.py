@@ -81,9 +81,9 @@ def test_windows_of_another_length_give_a_warning(step):
 
 def test_the_positive_class_is_named(tmp_path):
     y = np.where(LABELS, "fear", "rest")
-    for asked, used in (None, "rest"), ("fear", "fear"):
+    for asked in None, "fear":
         result = evaluate(model(), WINDOWS, y, pos_label=asked, audit=False, n_resamples=0)
-        assert f"positive class is {used!r}" in repr(result)
+        assert ("positive class is" in repr(result)) == bool(asked)
     assert "sensitivity, is fear" in write_report(result, tmp_path / "a.html").read_text("utf-8")
 
 

@@ -6,6 +6,8 @@ import pyarrow as pa
 import pytest
 
 from skaffect import Beats, Signal, SignalDtype, from_array, io, signal_frame
+from skaffect.preprocessing import EDADecomposer
+from skaffect.windowing import Trimmer, Windower
 
 
 def read_only(x):
@@ -33,6 +35,9 @@ MAKERS = {
     "signal_frame": lambda x: first(signal_frame({"eda": x}, 4)),
     "Signal": lambda x, **p: Signal(x, SignalDtype(4, "eda"), **p),
     "Beats": Beats,
+    "Windower": lambda x: first(Windower(10, rate=4).fit_transform(x[None])),
+    "Trimmer": lambda x: first(Trimmer(rate=4).fit_transform(np.broadcast_to(x, (1, 1, 40)))),
+    "EDADecomposer": lambda x: first(EDADecomposer(rate=4).fit_transform(x[None])),
 }
 
 
@@ -44,7 +49,7 @@ def test_a_later_change_does_not_reach_the_cell(name, dtype):
     np.testing.assert_array_equal(cell, np.arange(1, 41))
 
 
-@pytest.mark.parametrize("name", ["from_array", "Signal"])
+@pytest.mark.parametrize("name", ["from_array", "from_wide", "Signal"])
 def test_memory_is_shared_on_request(name):
     x = np.arange(1.0, 41)
     assert np.shares_memory(np.asarray(MAKERS[name](x, copy=False)), x)

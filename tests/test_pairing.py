@@ -15,6 +15,7 @@ from skaffect import metrics, model_selection, signal_frame
 from skaffect.features import StatisticalFeatures
 from skaffect.nn import SelfSupervisedEncoder
 from skaffect.nn._base import Network
+from skaffect.preprocessing import LogCompressor
 from skaffect.recipes import stress_pipeline
 from skaffect.windowing import Trimmer, WindowClassifier, Windower, make_windows
 
@@ -57,6 +58,31 @@ def test_one_level_is_enough():
         make_windows(one_each, y[::-1], 40)
 
 
+@pytest.mark.parametrize(
+    ("names", "spelled"),
+    [
+        (["a/S1", "a/S2", "b/S1", "b/S2"], ["a/S1", "a/S2", "b/S1", "b/S2"]),
+        (["wesad/S01", "wesad/S02", "wesad/S03", "wesad/S04"], [1, 2, 3, 4]),
+        ([1, 2, 3, 4], [1, 2, 3, 4]),
+    ],
+)
+@pytest.mark.parametrize("level", ["subject", None])
+def test_subjects_in_any_spelling(names, spelled, level):
+    rows = signal_frame({"eda": np.ones((4, 40))}, 4, subject=names)
+    y = pd.Series([0, 0, 1, 1], pd.Index(spelled, name=level))
+    assert make_windows(rows, y, 10)[1].tolist() == [0, 0, 1, 1]
+    with refused():
+        make_windows(rows, y.iloc[[2, 3, 0, 1]], 10)
+
+
+def test_plain_tables():
+    table, y = FEATURES.reset_index(drop=True), Y.reset_index(drop=True)
+    model = make_pipeline(LogCompressor(), LogisticRegression())
+    with refused():
+        model.fit(table, y[::-1])
+    cross_validate(model, table.drop([2, 3]), y[:6], cv=3, error_score="raise")
+
+
 def test_windows_are_told_apart_by_their_starts_even_if_trimmed():
     windows, labels = make_windows(X[:1], [0], 10)
     y, trimmed = pd.Series(labels, windows.index), Trimmer(1).fit_transform(windows)
@@ -67,6 +93,8 @@ def test_windows_are_told_apart_by_their_starts_even_if_trimmed():
 
 def test_row_numbers_left_from_another_table_name_nothing():
     numbered = signal_frame({"eda": np.ones((4, 40))}, 4, subject="a")
+    trials = pd.MultiIndex.from_product([["a"], [1, 2, 3, 4]], names=["subject", "trial"])
+    assert len(make_windows(numbered, pd.Series(0, trials), 10)[1]) == 4
     y = pd.Series([0, 0, 1, 1], [3, 1, 0, 2])
     assert make_windows(numbered, y, 10)[1].tolist() == [0, 0, 1, 1]
 

@@ -14,6 +14,7 @@ from skaffect import datasets
 from skaffect.datasets import _files
 from skaffect.labels import SCALES, align_ratings, quadrants
 from skaffect.preprocessing import Butterworth
+from skaffect.recipes import fear_preprocessing
 from skaffect.windowing import Trimmer, Windower, make_windows
 
 from . import _published
@@ -271,6 +272,13 @@ def test_mahnob(tmp_path, unit):
     assert "P02: trial_01 has 1 stimulus markers" in issues(study)
     assert "P01: The trials [2, 3, 4, 5, 6, 7, 8, 9, 11, " in issues(study)
     assert "No rated" in study.excluded["mahnob/P12"]
+
+
+def test_the_default_fear_recipe_keeps_exactly_mahnobs_stimulus(load):
+    data = load("mahnob").data
+    trials = fear_preprocessing().fit_transform(data)
+    assert [cell.duration for cell in trials["eda"]] == [3, 3, 3]
+    assert trials.index.get_level_values("start").tolist() == [0, 0, 0]
 
 
 def test_swell(load, copy):

@@ -72,11 +72,16 @@ def with_signal(name, rows):
 )
 def test_a_signal_of_unknown_kind_is_named_and_not_read(recipe):
     labelled, flipped = (with_signal("rating", np.outer(y, np.ones(240))) for y in (Y, 1 - Y))
-    with pytest.warns(UserWarning, match=r"leaves out \['rating'\].*kinds=\{'rating'"):
+    with pytest.warns(UserWarning, match=r"leaves out \['rating'\].*kinds="):
         model = recipe().fit(labelled[:40], Y[:40])
     assert (model.predict(labelled[40:50]) == model.predict(flipped[40:50])).all()
     with pytest.raises(ValueError, match="'rating'"):
         recipe().fit(labelled[["rating"]], Y)
+
+
+def test_labels_under_the_name_of_a_signal_are_refused():
+    with pytest.raises(ValueError, match=r"'resp_rating'.*steps between \[2.0, 7.0\]"):
+        stress_pipeline().fit(with_signal("resp_rating", np.outer(2 + 5 * Y, np.ones(240))), Y)
 
 
 def test_the_accelerometer_is_read_only_on_request():

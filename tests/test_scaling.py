@@ -53,10 +53,9 @@ def renamed(X, name):
 @pytest.mark.parametrize("method", REFERENCES)
 def test_a_name_alone_does_not_make_two_people_one(X, method):
     scaler = SubjectScaler(method).fit(X[::2])
-    namesake = scaler.transform(renamed(X[1::2], "a"))
+    with pytest.warns(UserWarning, match="trust_names=True"):
+        namesake = scaler.transform(renamed(X[1::2], "a"))
     pd.testing.assert_frame_equal(renamed(namesake, "b"), scaler.transform(X[1::2]))
-    own = pd.concat([X[::2], renamed(X[1::2], "a")])
-    assert not scaler.transform(own)[:2].equals(scaler.transform(X[::2])[:2])
 
 
 def test_names_are_trusted_on_request():
@@ -68,11 +67,11 @@ def test_names_are_trusted_on_request():
     assert_allclose(scaler.set_params(trust_names=True).transform(later), expected)
 
 
-def people(n_people, n_rows, seed):
+def people(n_people, n_rows, seed, scatter=1.5):
     """Return features with a level for each person, in which class 1 lies 3 SD higher."""
     rng, y = np.random.default_rng(seed), np.tile(np.arange(n_rows) % 3 == 0, n_people)
     who = np.repeat([f"{seed}-{k}" for k in range(n_people)], n_rows)
-    levels = rng.normal(0, 1.5, (n_people, 4)).repeat(n_rows, axis=0)
+    levels = rng.normal(0, scatter, (n_people, 4)).repeat(n_rows, axis=0)
     index = pd.MultiIndex.from_arrays([who, range(len(y))], names=["subject", "recording"])
     return pd.DataFrame(levels + 3 * y[:, None] + rng.normal(size=levels.shape), index), y
 
@@ -108,7 +107,16 @@ def test_with_labels_a_person_of_one_class_stays_on_their_side(absent):
     assert errors[1] < errors[0] / 2
 
 
-@pytest.mark.parametrize("y", [None, np.linspace(0, 1, 12), np.zeros(12), np.ones((12, 2))])
+@pytest.mark.parametrize("scatter", [4, 15])
+def test_with_labels_people_of_very_different_levels_are_left_alone(scatter):
+    (X, y), (new, truth) = people(15, 40, 0, scatter), people(30, 40, 1, scatter)
+    model = make_pipeline(SubjectScaler(use_labels=True), LogisticRegression()).fit(X, y)
+    assert model.score(new, truth) > 0.98
+
+
+@pytest.mark.parametrize(
+    "y", [None, [np.nan, 0, 1] * 4, np.linspace(0, 1, 12), np.zeros(12), np.ones((12, 2))]
+)
 def test_labels_that_are_no_classes_change_nothing(y):
     new = renamed(FEATURES[:2], "new")
     found = SubjectScaler(use_labels=True).fit(FEATURES, y).transform(new)

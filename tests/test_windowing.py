@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skaffect import signal_frame
-from skaffect.windowing import Windower, cut, make_windows
+from skaffect.windowing import Trimmer, Windower, cut, make_windows
 
 
 def clocks(seconds, rates=(4,), **index):
@@ -142,6 +142,15 @@ def test_segments_in_another_unit_are_refused(per_second, call):
     segments = table((0, 50 * per_second, "calm"), (50 * per_second, 100 * per_second, "stress"))
     with pytest.raises(ValueError, match="beyond the recording"):
         call(clocks([100]), segments)
+    with pytest.raises(ValueError, match="beyond the recording"):
+        call(Trimmer(1, 1).fit_transform(clocks([100])), segments)
+
+
+def test_one_device_that_stopped_early_does_not_block_a_study():
+    lines = [(who, *span, "x") for who in "ab" for span in ((0, 100), (100, 400), (400, 600))]
+    segments = table(*lines, columns=("subject", "start", "end", "label"))
+    with pytest.warns(UserWarning, match="cut short|in no row"):
+        assert len(cut(clocks([600, 200], subject=["a", "b"]), segments)[0]) == 5
 
 
 @pytest.mark.filterwarnings("error")

@@ -22,7 +22,7 @@ from .columns import (
     is_timed,
     select_columns,
 )
-from .construct import array_columns
+from .construct import array_columns, detached
 from .index import KEEP_THE_INDEX, make_index
 from .pairing import check_order
 from .signal import SignalArray, SignalDtype
@@ -134,6 +134,8 @@ class FrameStep(TransformerMixin, BaseEstimator):
         if ndim is None:
             return result
         converted = self._to_array(result, ndim)
+        if isinstance(converted, pd.DataFrame):
+            return detached(converted, X)
         if isinstance(X, pd.DataFrame) and isinstance(converted, np.ndarray):
             return pd.DataFrame(converted, X.index, self.get_feature_names_out())
         return converted

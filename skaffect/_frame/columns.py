@@ -43,8 +43,8 @@ def report_unknown_kinds(dtypes: Dtypes, chosen: Collection[Any], step: str) -> 
     """Name the signals that a recipe leaves out for their unknown kind; raise if none is chosen."""
     unknown = [name for name, dtype in dtypes.items() if kind_of(dtype) == "other"]
     remedy = (
-        f"If one is physiological, state its kind, as in kinds={{{next(iter(unknown), 'chest')!r}: "
-        "'ecg'} for io.read or signal_frame. To use other signals, or to choose without this "
+        "If one is physiological, state its kind, as in kinds={'its name': "
+        "'its kind'} for io.read or signal_frame. To use other signals, or to choose without this "
         "message, name the columns in columns=."
     )
     if not chosen:

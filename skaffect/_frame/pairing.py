@@ -1,58 +1,61 @@
 """Labels, groups and weights are paired with rows by position, so their index must agree."""
 
+import re
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import ClassifierMixin, RegressorMixin
 
-from .._dsp.jit import Array
 from .index import has_level, level
 
+# From strict to loose: "wesad/S02" is also "s02", and 2.
+_SPELLINGS: list[Callable[[str], Any]] = [
+    lambda name: name.removesuffix(".0"),
+    lambda name: name.strip().casefold().rpartition("/")[2],
+    lambda name: tuple(map(int, re.findall(r"\d+", name.rpartition("/")[2]))) or name,
+]
 
-def _spellings(values: pd.Index) -> Array:
-    """Return names as text, in which 2, "2" and 2.0 are alike, as are "wesad/S2" and "s2"."""
-    codes, names = pd.factorize(values, use_na_sentinel=False)
-    plain = [str(name).strip().casefold().rpartition("/")[2].removesuffix(".0") for name in names]
-    return np.array(plain, str)[codes]
+
+def _misplaces(own: pd.Index, other: pd.Index, needs_all: bool) -> bool | None:
+    """Return whether one level has a name of the other at another position; None if unrelated."""
+    levels = [pd.factorize(level, use_na_sentinel=False) for level in (own, other)]
+    for spell in _SPELLINGS:
+        first, second = ([spell(str(name)) for name in names] for _, names in levels)
+        if len(set(first)) < len(first) or len(set(second)) < len(second):
+            return None  # this spelling makes two names one
+        if set(first) == set(second) or (set(first) & set(second) and not needs_all):
+            places = {name: code for code, name in enumerate(second)}
+            codes = np.array([places.get(name, -1) for name in first])[levels[0][0]]
+            return bool(((codes >= 0) & (codes != levels[1][0])).any())
+    return None
 
 
 def _levels(index: pd.Index) -> dict[Any, pd.Index]:
     names = (i if name is None else str(name).strip().lower() for i, name in enumerate(index.names))
-    return {name: index.get_level_values(i) for i, name in enumerate(names)}
-
-
-def _counts_rows(index: pd.Index) -> bool:
-    return index.nlevels == 1 and index.name is None and index.dtype.kind in "iu"
+    return {name: index.get_level_values(i) for i, name in enumerate(names) if name != "row"}
 
 
 def _contradicts(own: pd.Index, rows: pd.Index) -> bool:
     """Return whether `own` puts something that `rows` also name at another position."""
-    if _counts_rows(own):  # which is often left from another table, and then names nothing
-        plain = pd.RangeIndex(len(own))
-        if not _counts_rows(rows) or own.equals(plain) or rows.equals(plain):
+    expected = _levels(rows)
+    if own.names == [None] and own.dtype.kind in "iu":  # often the row numbers of another table
+        if own.is_monotonic_increasing:
             return False
-    given, expected = _levels(own), _levels(rows)
-    spelled = {name: _spellings(values) for name, values in expected.items() if name != "row"}
-    for name, values in given.items():
-        names = _spellings(values)
+        expected.pop("recording", None)
+    for name, values in _levels(own).items():
         if name == "start" and name in expected:
             # Trimming moves every start, but not their order within a recording.
-            within = [values for key, values in spelled.items() if key != "start"]
-            if (np.lexsort([values, *within]) != np.lexsort([expected[name], *within])).any():
-                return True
-            continue
-        alike = [other for other in spelled.values() if _mostly_among(names, other)]
-        alike = [spelled[name]] if isinstance(name, str) and name in spelled else alike
-        if alike and all(np.isin(names[names != other], other).any() for other in alike):
+            within = [level.factorize()[0] for key, level in expected.items() if key != name]
+            found = [(np.lexsort([values, *within]) != np.lexsort([expected[name], *within])).any()]
+        elif isinstance(name, str) and name in expected:
+            found = [_misplaces(values, expected[name], needs_all=False)]
+        else:  # a level of another name is known by holding the same things
+            found = [_misplaces(values, level, needs_all=True) for level in expected.values()]
+        if True in found and False not in found:
             return True
     return False
-
-
-def _mostly_among(names: Array, others: Array) -> bool:
-    """Return whether two levels hold the same things, give or take the rows of another fold."""
-    first, second = set(names), set(others)
-    return 2 * len(first & second) > len(first | second)
 
 
 def check_order(X: Any, **paired: Any) -> None:

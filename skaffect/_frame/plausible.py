@@ -1,4 +1,4 @@
-"""Whether samples that came without a unit can be in the standard unit of their kind."""
+"""Whether samples can be what their name says, and in the standard unit of that kind."""
 
 from typing import Any
 
@@ -11,6 +11,7 @@ from .kinds import STANDARD_UNITS, UNKNOWN_UNIT, names_resistance
 _HIGHEST = {"eda": 300, "temp": 70, "acc": 4}
 _LEAST_COUNTS = 30  # few skins conduct more, and no sensor of them has steps of a whole µS
 _BROKEN = 1e8  # beyond any ohms or counts: a fault of one row, which must not stop the others
+_HIGHEST_CODE = 10
 _MOST_ROWS, _PROBES = 1000, 32  # a look at these costs the same for a study of any size
 
 
@@ -43,6 +44,26 @@ def can_be_standard(
         is_stepped = ~(probes % 1 > 0).any(1) & (steps == 0).any(1) & (steps > 0).any(1)
         is_wrong |= is_stepped & mostly_above(_LEAST_COUNTS) & (lengths[rows[:, 0]] >= _PROBES)
     return not (is_wrong & ~mostly_above(broken)).any()
+
+
+def refuse_codes(name: Any, rows: list[Array], step: str) -> None:
+    """Raise if a signal only steps now and then between a few small whole numbers, as labels do."""
+    codes: set[float] = set()
+    for x in rows:
+        x = x[np.isfinite(x)]
+        values = x[np.flatnonzero(np.diff(x, prepend=np.nan))]
+        if (
+            (values % 1).any()
+            or (abs(values) > _HIGHEST_CODE).any()
+            or len(values) > 1 + len(x) / 20
+        ):
+            return
+        codes.update(values.tolist())
+    if len(codes) > 1:
+        raise ValueError(
+            f"{step} expected a physiological signal in {name!r}, but it only steps between "
+            f"{sorted(codes)}, as labels or ratings do. Drop it, or name the columns in columns=."
+        )
 
 
 def unit_error(name: Any, kind: str, came: str, call: str = "") -> ValueError:

@@ -148,7 +148,7 @@ class Source(ABC):
         for name, values in samples.items():
             x = as_samples(values).copy()
             if len(x):
-                cells[name] = Signal(x, self.dtypes[name])
+                cells[name] = Signal(x, self.dtypes[name], copy=False)
             if (is_gap := ~np.isfinite(x)).all():
                 faults.setdefault("no valid samples", []).append(name)
             elif is_gap.any():

@@ -20,6 +20,7 @@ from .._frame.columns import (
     report_unknown_kinds,
     select_columns,
 )
+from .._frame.plausible import refuse_codes
 from .._frame.threads import map_chunks
 from .._frame.timing import warn_of_other_length
 from .._sklearn_compat import StrOptions
@@ -93,7 +94,7 @@ class FeatureStep(FrameStep):
     }
     # Whether tonic and phasic columns belong to their EDA, or are signals like any other.
     _attaches_parts: ClassVar[bool] = False
-    _reports_unknown_kinds: ClassVar[bool] = False  # as the feature sets of whole systems do
+    _is_whole_system: ClassVar[bool] = False  # which, like a recipe, guards against labels in X
 
     def _find_sources(self, dtypes: Dtypes) -> dict[Any, Source]:
         return find_sources(dtypes, self._attaches_parts)
@@ -129,13 +130,16 @@ class FeatureStep(FrameStep):
             asked = [item if item in dtypes else beats_only.get(item, item) for item in asked]
         taken = [name for name, source in sources.items() if self._takes(source)]
         names = select_columns(dtypes, asked, taken, type(self).__name__, self._wanted)
-        if self._reports_unknown_kinds and asked is None:
+        if self._is_whole_system and asked is None:
             report_unknown_kinds(dtypes, names, type(self).__name__)
         self._sources = list(dict.fromkeys(sources[name] for name in names))
         return [name for source in self._sources for name in source.columns]
 
     def _fit(self, frame: pd.DataFrame, y: Any) -> None:
         step, wanted = type(self).__name__, self._wanted_features()
+        if isinstance(self.columns, KnownKinds) or (self._is_whole_system and self.columns is None):
+            for name in (source.signal for source in self._sources if source.signal is not None):
+                refuse_codes(name, array_of(frame, name).samples(), step)
         self._feature_names: list[str] = []
         known: dict[str, None] = {}
         for source in self._sources:

@@ -142,7 +142,7 @@ class FearFeatures(FeatureStep):
 
     _parameter_constraints: ClassVar = {**FeatureStep._parameter_constraints, "max_length": [COUNT]}
     _wanted = "an ECG, PPG, EDA or temperature column"
-    _attaches_parts = _reports_unknown_kinds = True
+    _attaches_parts = _is_whole_system = True
 
     def __init__(
         self,

@@ -41,7 +41,7 @@ class NegativeEmotionFeatures(FeatureStep):
     """
 
     _wanted = "an ECG, PPG, beats, EDA or temperature column"
-    _attaches_parts = _reports_unknown_kinds = True
+    _attaches_parts = _is_whole_system = True
 
     def __init__(
         self,

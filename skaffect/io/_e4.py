@@ -91,7 +91,7 @@ class Session:
             columns = [x / stream.counts_per_unit for x in columns]
         dtype = SignalDtype(rate, usual.signal_kind, usual.unit)
         return {
-            name: Signal(samples, dtype)
+            name: Signal(samples, dtype, copy=False)
             for name, samples in zip(stream.channels, columns, strict=True)
         }
 

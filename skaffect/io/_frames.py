@@ -75,7 +75,7 @@ def _at_one_rate(rows: Sequence[Cells], name: str) -> None:
         for row, cell in (pair for pair in signals if pair[1].rate != rate):
             step, out = cell.rate / rate, np.empty(round(cell.duration * rate))
             across_gaps(partial(resample, step=step), np.asarray(cell, float), out, step=step)
-            row[name] = Signal(out, SignalDtype(rate, cell.kind, cell.unit))
+            row[name] = Signal(out, SignalDtype(rate, cell.kind, cell.unit), copy=False)
 
 
 def _marker_rows(content: Content) -> pd.DataFrame:

@@ -109,7 +109,7 @@ def signal(
     if unit and needs_conversion(kind, unit):
         samples, unit = to_standard_unit(samples, kind, unit), STANDARD_UNITS[kind]
     unit = unit or unstated_unit(label, kind, samples, 0, len(samples))
-    return Signal(samples, SignalDtype(rate, kind, unit))
+    return Signal(samples, SignalDtype(rate, kind, unit), copy=False)
 
 
 def by_name(named: Iterable[tuple[str, Any]]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Heartbeats from ECG and PPG."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any, ClassVar
 
@@ -115,6 +116,12 @@ class BeatDetector(FrameStep):
             raise ValueError(
                 f"BeatDetector would replace {others}, which hold no beats. Rename them, or set "
                 "overwrite=True."
+            )
+        if kept and self.ecg_method != "default":
+            warnings.warn(
+                f"BeatDetector keeps the beats in {kept}, so ecg_method does not apply to them. "
+                "Set overwrite=True to detect them anew.",
+                stacklevel=2,
             )
         self.columns_ = [*self._signals, *kept]
 

@@ -9,11 +9,12 @@ from .._frame.index import rows_by_code
 
 _ENOUGH = 0.6  # of the training subjects' lower quartile of rows, to need no shrinking
 _FOLDS = 5
+_USUAL_SCATTER = 0.5  # of people's levels, in distances between the classes
 _CLIP = 3  # standard deviations
 _WITHIN_PENALTY, _ACROSS_PENALTY = 0.5, 0.3  # of ridge regressions, for each row
 # From a shortfall to a correction, in shares of the class. These were chosen on stress-predict,
 # wearable-stress and eegmat. Most people fall less short, and keep their own mean.
-_LEAST_SHORTFALL, _GAIN, _MOST_ABSENCE = 0.9, 4, 2.5
+_LEAST_SHORTFALL, _GAIN, _MOST_ABSENCE = (0.5, 0.9), 4, 2.5
 
 
 def _standard(rows: Array, centre: Array | float, scale: Array) -> Array:
@@ -62,10 +63,13 @@ class _Scores(NamedTuple):
         return _standard(rows, self.centre, self.scale).mean(axis=0) @ self.across
 
     def reach(self, rows: Array) -> Array:
-        """Return how far one person's `rows` reach towards each class: their level and spread."""
+        """Return two measures of how far one person's `rows` reach towards each class.
+
+        The first is their level, and the second their spread.
+        """
         across = _standard(rows, self.centre, self.scale) @ self.across
         within = _standard(rows, *_mean_and_sd(rows)) @ self.within
-        return across.mean(axis=0) + across.std(axis=0) + within.std(axis=0)
+        return np.array([across.mean(axis=0), across.std(axis=0) + within.std(axis=0)])
 
 
 class ClassMix:
@@ -89,18 +93,24 @@ class ClassMix:
         self._scores = _Scores.learn(table, scaled, members)
 
         # Scores fit their own training people too well, so each is judged by the others' scores.
-        usual, drop, count = np.zeros((3, len(self._shares)))
+        wholes, drops = np.full((2, len(everybody), 2, len(self._shares)), np.nan)
         for fold in range(min(_FOLDS, len(everybody)) if len(everybody) > 1 else 0):
             others = people % _FOLDS != fold
             scores = _Scores.learn(table[others], scaled[others], members[others])
-            for rows in everybody[fold::_FOLDS]:
+            for person in range(fold, len(everybody), _FOLDS):
+                rows = everybody[person]
                 whole, present = scores.reach(table[rows]), np.unique(classes[rows])
                 for k in present if len(present) > 1 else ():
-                    usual[k] += whole[k]
-                    drop[k] += whole[k] - scores.reach(table[rows[classes[rows] != k]])[k]
-                    count[k] += 1
-        self._usual_reach = usual / count.clip(1)
-        self._drop = np.where(drop > 0, drop / count.clip(1), np.inf)
+                    without = scores.reach(table[rows[classes[rows] != k]])
+                    wholes[person, :, k], drops[person, :, k] = whole[:, k], (whole - without)[:, k]
+        self._usual_reach, (scatter, _) = _mean_and_sd(wholes)
+        # Where people differ in level by more than the classes do, a level betrays little.
+        trust = (_USUAL_SCATTER / scatter.clip(_USUAL_SCATTER)) ** 4
+        weights = np.array([trust, np.ones_like(trust)])
+        drop = (weights * _mean_and_sd(drops)[0]).sum(axis=0)
+        self._weights = weights / np.where(drop > 0, drop, np.inf)
+        usual_shortfalls = ((self._usual_reach - wholes) * self._weights).sum(axis=1)
+        self._least_shortfall = (2.5 * _mean_and_sd(usual_shortfalls)[1]).clip(*_LEAST_SHORTFALL)
 
     def offset(self, rows: Array, weight: float) -> Array:
         """Return by how much the mean of one person's `rows` lies above their usual mean.
@@ -108,8 +118,8 @@ class ClassMix:
         At a `weight` of 0 the rows are too few to show a spread, and only their level counts.
         """
         # This is 0 for the average person with all classes, and 1 for one without the class.
-        shortfall = (self._usual_reach - self._scores.reach(rows)) / self._drop
-        absence = (_GAIN * (shortfall - _LEAST_SHORTFALL)).clip(0, _MOST_ABSENCE)
+        shortfall = ((self._usual_reach - self._scores.reach(rows)) * self._weights).sum(axis=0)
+        absence = (_GAIN * (shortfall - self._least_shortfall)).clip(0, _MOST_ABSENCE)
         missing = absence * self._shares / (1 - self._shares)
         return ((1 - weight) * self._scores.level(rows) - weight * missing) @ self._effects
 

@@ -1,5 +1,6 @@
 """Scaling of each person by their own statistics."""
 
+import warnings
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -166,7 +167,8 @@ class SubjectScaler(FrameStep):
         mix, numbers = None, self._split_columns()[1]
         if self.use_labels and y is not None and numbers and self.method != "ratio":
             y = np.asarray(y)[level(frame, "row")] if has_level(frame, "row") else np.asarray(y)
-            if type_of_target(y) in ("binary", "multiclass") and len(y) == len(frame):
+            is_whole = len(y) == len(frame) and not pd.isna(y).any()
+            if is_whole and type_of_target(y) in ("binary", "multiclass"):
                 classes, people = (pd.factorize(v)[0] for v in (y.ravel(), subjects(frame)))
                 if classes.any():
                     mix = ClassMix(number_table(frame, numbers), classes, people)
@@ -193,7 +195,7 @@ class SubjectScaler(FrameStep):
         sizes = np.full(len(self.columns_), float(len(rows)))
         for name in self._split_columns()[0]:
             # An ECG's gain is the device's own, and a few seconds of it show its spread.
-            is_comparable = self.dtypes_[name].unit in ("µS", "°C")
+            is_comparable = self.dtypes_[name].unit in ("µS", "°C") and self.method != "minmax"
             length = frame[name].array.lengths[rows].sum()
             sizes[self.columns_.index(name)] = length if is_comparable else np.nan
         return sizes
@@ -264,9 +266,17 @@ class SubjectScaler(FrameStep):
         known = set(self.statistics_)
         if not self.trust_names and (namesakes := groups.keys() & self._fitted_rows.keys()):
             prints = _fingerprints(frame, *self._split_columns())
-            for name in namesakes:
-                if not np.isin(prints[groups[name]], self._fitted_rows[name]).all():
-                    known.discard(name)
+            new = {
+                n for n in namesakes if not np.isin(prints[groups[n]], self._fitted_rows[n]).all()
+            }
+            known -= new
+            if new:
+                warnings.warn(
+                    "SubjectScaler got new rows under the name of a training subject, and scales "
+                    "them as a new person's. If the names mean the same people, as in a "
+                    "within-subject split, set trust_names=True.",
+                    stacklevel=2,
+                )
         return {name: rows for name, rows in groups.items() if name not in known}
 
     def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from .._frame.index import has_level, level
 from ._grid import SLACK_S, Pieces, row_durations, row_starts, take_pieces, timed_columns
 
 _SMALL_OVERRUN_S = 10.0  # by which a protocol's times and a device's stop may differ unremarked
+_USUAL_TRIM_S = 60.0
 _WILD_OVERRUN = 20  # times a recording's length
 _PERSON = re.compile(r"subj|partic|person|patient|user|^p?id$")
 
@@ -100,11 +101,16 @@ def _check_overruns(X: pd.DataFrame, table: pd.DataFrame, pairs: pd.DataFrame) -
     lasts = pairs.groupby("segment")["ends"].transform("max").to_numpy()
     ends = lasts if has_level(X, "start") else pairs["ends"].to_numpy()
     beyond = np.maximum(end - ends, -start)
-    # Rows that were cut or trimmed do not show where their recording ends.
-    is_far = (beyond > _SMALL_OVERRUN_S) & (not has_level(X, "start"))
+    allowed: Any = _SMALL_OVERRUN_S
+    if has_level(X, "start"):  # trimmed rows end before their recording, and pieces end anywhere
+        are_pieces = X.index.nlevels == 1 or X.index.droplevel("start").has_duplicates
+        allowed = np.inf if are_pieces else _USUAL_TRIM_S + pairs["begins"].to_numpy()
+    is_far = beyond > allowed
     # Times in another unit overshoot many times over, or push later segments out altogether.
     has_strays = pairs["segment"].nunique() < len(table)
     is_wrong = (beyond > _WILD_OVERRUN * ends) | (is_far & has_strays & (beyond > ends / 2))
+    # They do so in most recordings, whereas a device stops early in a few.
+    is_wrong &= 2 * pairs["row"][is_wrong].nunique() > pairs["row"].nunique()
     if not (is_wrong | is_far).any():
         return
     worst = np.argmax(is_wrong if is_wrong.any() else beyond)

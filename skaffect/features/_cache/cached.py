@@ -134,6 +134,7 @@ class Cached(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
             if name not in layout.computed:
                 result[name] = frame[name].array
         result = result if list(result) == layout.names else result[layout.names]
+        result.attrs = frame.attrs
         return result if ndim is None else self.step_._restore(X, result, ndim)
 
     def _as_frame(self, X: Any) -> tuple[pd.DataFrame, int | None]:

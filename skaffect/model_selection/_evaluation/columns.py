@@ -54,7 +54,7 @@ def _candidates(task: Task, X: pd.DataFrame) -> Iterator[tuple[Any, Array, bool]
             table, is_known = _ranks(column), not has_signals and column.dtype.kind in "biuf"
         else:
             continue
-        if not is_known:
+        if not (is_known and is_signal(column.dtype)):
             # A clock differs between people, but scaling each person makes it alike.
             within = pd.Series(table[:, 0]).groupby(task.subject_codes).rank(pct=True)
             table = np.column_stack([table, within])
@@ -78,10 +78,15 @@ def telling_columns(task: Task, shortcuts: Shortcuts) -> Finding:
 
     found = {}
     for is_known in False, True:
-        tried = [c for share, c in screened if c[2] == is_known and share >= 0.5 * is_known]
-        for name, table, _ in tried[:_MOST_TRIED]:
+        tried = [
+            (share, c) for share, c in screened if c[2] == is_known and share >= 0.5 * is_known
+        ]
+        for share, (name, table, _) in tried[:_MOST_TRIED]:
             finding = shortcuts.check(_CHECK, table, str(name))
-            if finding.status == "warning" and finding.value >= _NEARLY_PERFECT * is_known:
+            # A flag for one of several classes cannot tell the others apart.
+            is_flag = share >= _NEARLY_PERFECT**4 and len(np.unique(table[:, 0])) == 2
+            is_telling = is_flag or not is_known or finding.value >= _NEARLY_PERFECT
+            if finding.status == "warning" and is_telling:
                 found[name] = finding.value
     if not found:
         return Finding(_CHECK, None, "ok", np.nan, "No column gives the label away alone.")

@@ -152,6 +152,8 @@ def _metric(given: Any, classes: Array | None, scored: list[int]) -> Metric:
     own = list(TRACE_SCORES if classes is None else _OF_CLASSES)
     for name in (*_OF_CLASSES, *_OF_TRACES):
         given = name if given is getattr(metrics, f"{name}_score", name) else given
+    for name in _OF_CLASSES:  # so that they too get the positive class
+        given = name if given is getattr(metrics, f"{name}_scorer", name) else given
     if isinstance(given, str):
         if classes is not None and given in ("auc", "roc_auc"):
             return Metric(partial(_auc, scored))
