@@ -1,9 +1,10 @@
 """From samples with time stamps to evenly spaced ones, in which gaps stay gaps."""
 
+import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy.interpolate import make_interp_spline
 from scipy.ndimage import median_filter, uniform_filter1d
 
@@ -17,19 +18,20 @@ _EMPTIEST = 100  # grid points for each sample, once there are more than `_FEW`
 _FEW = 10**7
 
 
-def _roughness(times: Array, x: Array) -> Array:
-    """Return the squared distance of every five samples from the nearest cubic curve."""
-    fives = sliding_window_view(times, 5)
-    weights = 1 / (fives[:, :, None] - fives[:, None, :] + np.eye(5)).prod(axis=2)
-    return np.vecdot(weights, sliding_window_view(x, 5)) ** 2 / np.vecdot(weights, weights)
+def _roughness(times: Array, columns: list[Array]) -> Iterator[Array]:
+    """Yield by column the squared distance of every five samples from the nearest cubic curve."""
+    fives = [slice(k, len(times) - 4 + k) for k in range(5)]
+    weights = [1 / math.prod(times[a] - times[b] for b in fives if b != a) for a in fives]
+    size = sum(weight**2 for weight in weights)
+    for x in columns:
+        yield sum(weight * x[k] for weight, k in zip(weights, fives, strict=True)) ** 2 / size
 
 
 def _is_smoother(times: Array, than: Array, columns: list[Array]) -> bool:
     """Return whether some column is, beyond doubt, smoother on `times`."""
     part = slice(10_000)
     with np.errstate(all="ignore"):
-        for x in (np.asarray(column[part], float) for column in columns[:8]):
-            gains = _roughness(than[part], x) - _roughness(times[part], x)
+        for gains in map(np.subtract, *(_roughness(t[part], columns[:8]) for t in (than, times))):
             gains = gains[np.isfinite(gains)]
             if gains.sum() > 4 * np.sqrt(gains @ gains):
                 return True

@@ -175,6 +175,8 @@ def _by_arrival(times: Array, ends: Array, rounded_from: float | None = None) ->
 def even_fit(times: Array, stated: float | None) -> Fit:
     """Return the even sampling that explains rising `times` best, even against a `stated` rate."""
     steps = np.diff(times)
+    if steps.max() < (1 + _CLEAR) * steps.min():  # as in most files
+        return _fit(np.arange(len(times), dtype=float), times, slice(None))
     if (ends := _burst_ends(steps, stated)) is not None:
         fit = _by_arrival(times, ends)
         if _typical(steps) == 0 and _is_last_digit(steps[steps > 0].min()):

@@ -77,7 +77,7 @@ class Table:
                     names=range(self._width),
                     decimal=self._decimal if self._decimal not in (None, delimiter) else ".",
                     skip_blank_lines=False,
-                    skipinitialspace=True,
+                    skipinitialspace=self._data.find(b" ", self.layout.last.end) >= 0,  # it is slow
                     keep_default_na=False,
                     **options,
                 )

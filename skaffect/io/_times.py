@@ -38,9 +38,9 @@ def _rises(column: pd.Series) -> bool:
 
 def _holds_days(column: pd.Series) -> bool:
     """Return whether a column is named as the date, and has no time of day."""
-    ends = map(str, column.iloc[[0, len(column) // 2, -1]])
     return bool({"date", "day"} & set(words_of(column.name).split("_"))) and not any(
-        re.search(r":\d*[1-9]|[1-9]\d?:|^\d+\.\d*[1-9]\d*$", cell) for cell in ends
+        re.search(r":\d*[1-9]|[1-9]\d?:|^\d+\.\d*[1-9]\d*$", str(column.iloc[k]))
+        for k in (0, len(column) // 2, -1)
     )
 
 
