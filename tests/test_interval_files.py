@@ -128,3 +128,41 @@ def test_polars_columns_in_any_order(real_data, tmp_path):
     X = io.read(path)
     assert io.read(tmp_path / path.name).equals(X)
     np.testing.assert_allclose(X["pp"].iloc[0].intervals, table.iloc[:, 1])
+
+
+@pytest.mark.parametrize(
+    "stamps", [{"onset": ENDS - RR}, {"R_peak": 1000 * ENDS}, {"beat": ENDS + 60}]
+)
+@pytest.mark.parametrize("name", ["RR", "Inter-beat interval", "HeartPeriod"])
+def test_the_beats_times_are_found_under_any_name(stamps, name):
+    beats = beats_of(pd.DataFrame(stamps | {name: RR}).iloc[KEPT])
+    np.testing.assert_allclose(beats[1:][beats.normal], ENDS[KEPT], atol=1e-6)
+
+
+@pytest.mark.parametrize("rows", [np.r_[:300, 297:600], np.sort(np.r_[:600, 50:600:50])])
+def test_rows_that_were_written_twice_count_once(rows):
+    beats = beats_of({"time": ENDS[rows], "RR": RR[rows]})
+    np.testing.assert_allclose(beats[1:], ENDS, atol=1e-6)
+
+
+def test_exact_stamps_show_intervals_in_bluetooths_ticks():
+    beats = beats_of({"time": ENDS, "RR": (1024 * RR).round()})
+    np.testing.assert_allclose(beats[1:], ENDS, atol=1e-3)
+
+
+def test_held_intervals_without_times_are_refused_and_a_paced_heart_is_not():
+    with pytest.raises(ValueError, match=r"held.*column of times"):
+        read({"RR": RR[np.searchsorted(ENDS, np.arange(0, 400, 0.25))]})
+    paced = np.diff((np.arange(601) * 0.857 * 128).round()) / 128
+    np.testing.assert_allclose(beats_of({"RR": paced}).intervals, 1000 * paced)
+
+
+@pytest.mark.parametrize("jitter", [0, 0.05])
+@pytest.mark.parametrize(
+    "kept",
+    [np.r_[:600:2], np.r_[:600:3], np.r_[0, 1 + np.flatnonzero(np.sin(np.r_[:599] ** 2) > 0.6)]],
+)
+def test_beats_keep_their_times_where_most_are_skipped(kept, jitter):
+    stamps = ENDS + np.random.default_rng(2).uniform(0, jitter, 600)
+    beats = beats_of({"time": stamps[kept], "RR": RR[kept]})
+    np.testing.assert_allclose(beats[1:][beats.normal], ENDS[kept], atol=jitter + 1e-6)

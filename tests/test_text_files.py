@@ -298,6 +298,8 @@ def test_an_hour_that_is_lost_at_another_time_stays_a_gap(read, start):
         ("C3 C4", "C3 C4"),
         ("TP9 T1 T2 T3", "TP9"),
         ("T1 T2 T3 T4", ""),
+        ("pO2 pCO2", ""),
+        ("PO1 PO2 POz RAW_TP9", "PO1 PO2 POz RAW_TP9"),
         ("C1 C2 C3 C4", ""),
         ("Fx Fy Fz P3 TP1 A1 O2", ""),
     ],
@@ -332,3 +334,90 @@ def test_exports_without_a_reader_are_refused(real_data, name, params):
     (path,) = real_data("devices-2").glob(name)
     with pytest.raises(ValueError, match=path.stem):
         io.read(path, **params)
+
+
+def test_a_title_is_no_header_for_rows_of_several_numbers(read):
+    with pytest.raises(ValueError, match="pass the names="):
+        read("%Board = Cyton\n" + "0.5,1.5,2.5\n" * 9, rate=250)
+
+
+@pytest.mark.parametrize("rate", [64_000, 96_000, 100_000, 200_000])
+@pytest.mark.parametrize("start", [0, 0.5])
+def test_the_seconds_of_a_very_fast_sensor_are_no_days(read, rate, start):
+    assert read({"time": start + RAMP / rate, "emg": RAMP})["emg"].dtype.rate == rate
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        {"time": pd.to_timedelta(TIMES + 86_350, "s")},
+        {"time": pd.to_datetime(TIMES + 36_000, unit="s").strftime("%H:%M:%S:%f").str[:-3]},
+        {"time": pd.to_datetime(TIMES + 1.7e9, unit="s").strftime("%F %H:%M:%S:%f").str[:-3]},
+        {"millis": 250 * np.arange(400)},
+    ],
+)
+def test_other_spellings_of_times(read, times):
+    X = read(times | {"eda": SKIN})
+    assert (list(X), X["eda"].dtype.rate, cell(X).tolist()) == (["eda"], 4, SKIN.tolist())
+
+
+@pytest.mark.parametrize("sep", " \t")
+def test_rs_unnamed_row_numbers(read, sep):
+    rows = "".join(f'"{k + 1}" {k / 4} {x}\n' for k, x in enumerate(SKIN))
+    X = read(f'"time" "eda"\n{rows}'.replace(" ", sep))
+    assert (list(X), X["eda"].dtype.rate, cell(X).tolist()) == (["eda"], 4, SKIN.tolist())
+
+
+def test_three_decimals_between_semicolons_where_thousands_cannot_be(read):
+    rows = "0;2,150\n250;2,151\n500;2,155\n"
+    assert cell(read(f"time_ms;EDA\n{rows}")).tolist() == [2.15, 2.151, 2.155]
+    for header in "ppg", "GSR [Ohm]":
+        with pytest.raises(ValueError, match="thousands or decimals"):
+            read(f"time_ms;{header}\n{rows}")
+
+
+def test_siemens_without_a_unit_are_refused_and_an_unworn_sensor_is_not(read):
+    with pytest.raises(ValueError, match=r"too small.*units="):
+        read({"eda": SKIN / 1e6}, rate=4)
+    np.testing.assert_allclose(cell(read({"eda": SKIN / 1e6}, rate=4, units={"eda": "S"})), SKIN)
+    assert not cell(read({"eda": 0 * SKIN}, rate=4)).any()
+
+
+def test_a_noisy_marker_channel_in_whole_numbers_is_a_signal(real_data):
+    X, markers = io.read(real_data("devices-2") / "edf" / "short_psg.edf", return_markers=True)
+    assert (cell(X, "event_marker")[:3].tolist(), len(markers)) == ([920, 899, 919], 0)
+
+
+@pytest.mark.parametrize(
+    ("start", "step"), [(0, 10), (0.9, 5), (45356.3, 120), (45356.3, 300), (739316.4, 0.25)]
+)
+def test_days_from_any_start_and_matlabs(read, start, step):
+    X = read({"time": (start + np.arange(4000) * step / 86400).round(10), "temp": 33.5})
+    assert X["temp"].dtype.rate == pytest.approx(1 / step, rel=1e-4)
+
+
+@pytest.mark.parametrize("rate", [1200, 2400, 4800])
+def test_the_seconds_of_a_computer_that_has_run_for_hours_are_no_days(read, rate):
+    assert read({"time": 45000 + RAMP / rate, "eeg": RAMP})["eeg"].dtype.rate == rate
+
+
+def test_measures_and_labels_that_are_named_like_times(read):
+    table = {"eda": SKIN, "SCR_RiseTime": RAMP % 7, "reaction_time": RAMP % 3}
+    assert list(read(table, rate=4)) == ["eda", "scr_risetime", "reaction_time"]
+    table = {"time": TIMES, "EDA [left]": SKIN, "time_pressure": RAMP // 200}
+    X, markers = read(
+        table | {"time_point": np.repeat(["T1 pre", "T2 post"], 200)}, return_markers=True
+    )
+    assert list(X) == ["eda_left", "time_pressure"]
+    assert markers["label"].tolist() == ["T1 pre", "T2 post"]
+
+
+def test_the_unit_of_the_axis_that_bears_gravity_serves_the_others(read):
+    table = {"acc_x": 0.980665, "acc_z": 9.80665 + 0 * RAMP, "hip_acc_x": 0.5}
+    X = read(table, rate=4, units={"acc_z": "m/s²"})
+    np.testing.assert_allclose(io.to_array(X)[0, :, 0], [0.1, 1, 0.5])
+
+
+def test_pandas_name_for_a_lone_column_is_not_taken_for_a_sample(read):
+    with pytest.raises(ValueError, match="begins with '0'"):
+        read({0: SKIN}, rate=4)

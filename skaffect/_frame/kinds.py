@@ -57,12 +57,16 @@ _SHORTER = {
 _ARBITRARY = re.compile(r"au|nu|nounits?|arb(itrary)?(units?)?|(adc)?counts?|adc|adu|lsb|bits?|raw")
 
 # Places of the 10-20 and 10-10 systems, maybe with their reference. The short ones also number
-# other sensors and inputs, such as T1 a temperature.
+# other sensors and inputs, such as T1 a temperature, or name something else, as pO2 does.
 _REFERENCE = r"([-_:. ]+(ref|avg|le|[a-z]{1,2}(z|\d\d?))?)?"
 _ELECTRODE = re.compile(
-    rf"(fp[12z]|(af|po)([1-9z]|10)|(fc|cp)[1-6z]|(ft|tp)([7-9]|10)|[cpo]z){_REFERENCE}", re.I
+    r"(?:raw_)?(fp[12z]|af[12]|(af|po)([3-9z]|10)|(fc|cp)[1-6z]|(ft|tp)([7-9]|10)|[cpo]z)"
+    + _REFERENCE,
+    re.I,
 )
-_SHORT_ELECTRODE = re.compile(rf"([fp]([1-9]|10)|[fi]z|c[1-6]|t([3-9]|10)|o[12]){_REFERENCE}", re.I)
+_SHORT_ELECTRODE = re.compile(
+    rf"([fp]([1-9]|10)|[fi]z|c[1-6]|t([3-9]|10)|p?o[12]){_REFERENCE}", re.I
+)
 _PAIRS = [{"f3", "f4"}, {"f7", "f8"}, {"c3", "c4"}, {"p3", "p4"}, {"o1", "o2"}]
 
 

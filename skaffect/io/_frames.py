@@ -1,5 +1,6 @@
 """From the contents of files to one frame, and a table of their markers."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -39,6 +40,10 @@ def relabelled(
         raise ValueError(f"Expected kinds= and units= for some of {signals}, got {strays}.")
     others = {name for name in signals if kind_of(cells[name].dtype) == "other"}
     kinds = dict.fromkeys(electrodes_among(signals) & others, "eeg") | kinds
+    # Only the axis that bears gravity shows a wrong unit, but the sensor's other axes share it.
+    sensors = {n: re.sub("(?i)[xyz]", "", n) for n in signals if kind_of(cells[n].dtype) == "acc"}
+    for name in [n for n in units if n in sensors and cells[n].dtype.unit == UNKNOWN_UNIT]:
+        units = {n: units[name] for n in sensors if sensors[n] == sensors[name]} | units
     for name in {*kinds, *units}:
         cell: Any = cells[name]
         cells[name] = signal(
@@ -61,7 +66,7 @@ def _check_unit(name: str, cell: Signal) -> None:
     unit = str(cell.unit)
     is_belied = unit == "µS" and not can_be_standard("eda", cell[:], 0, len(cell), broken=np.inf)
     if unit == UNKNOWN_UNIT or is_belied:
-        raise unit_error(name, cell.kind, "its values are far too large for that")
+        raise unit_error(name, cell.kind, "its values are far too large or too small for that")
     if unit != STANDARD_UNITS[cell.kind] and not is_arbitrary(unit):
         raise unit_error(name, cell.kind, f"its unit {unit!r} cannot be converted")
 

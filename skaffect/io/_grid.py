@@ -22,7 +22,7 @@ def _roughness(times: Array, columns: list[Array]) -> Iterator[Array]:
     """Yield by column the squared distance of every five samples from the nearest cubic curve."""
     fives = [slice(k, len(times) - 4 + k) for k in range(5)]
     weights = [1 / math.prod(times[a] - times[b] for b in fives if b != a) for a in fives]
-    size = sum(weight**2 for weight in weights)
+    size = np.square(weights).sum(axis=0)
     for x in columns:
         yield sum(weight * x[k] for weight, k in zip(weights, fives, strict=True)) ** 2 / size
 

@@ -5,13 +5,18 @@ from typing import Any
 
 import pandas as pd
 
-from .._frame.kinds import has_physical_unit
+from .._frame.kinds import STANDARD_UNITS, has_physical_unit, names_resistance, usual_spelling
 from ._recording import is_marker_name, kind_of_label, tidy_name
 
 UNIT = re.compile(
     r"(|[munµμkM]) ?(V|S|g|A|Ohms?|Ω|mhos?|volts?|secs?|siemens)|seconds|mins?|minutes|h|hours|days"
     r"|%|bpm|hz|no_units|a\.?u\.?|°?[CF]|℃|℉|celsius|fahrenheit|kelvin|deg.*|.*/.*|-"
     r"|(micro|milli|nano|kilo)\w+|kpa|[cm]m|(adc )?counts|adc|lsb|bits",
+    re.IGNORECASE,
+)
+INTERVALS = re.compile(
+    r"(?<![a-z])(rri?|ibis?|nni?|ppi|pp.interval|r-r|inter.?beat|heart.?period)"
+    r"(?=intervals?|ms|[^a-z]|$)",
     re.IGNORECASE,
 )
 _BRACKETED = re.compile(r"\s*(?:\[([^\[\]]+)\]|\(((?:[^()]|\([^()]*\))+)\))")
@@ -22,8 +27,9 @@ _TAIL_OR_WORD = (
 )
 _LONGEST_HEADER = 200  # beyond which the search for a unit, which is quadratic, is not made
 _TIME = re.compile(
+    r"(?!.*(reaction|response|rise|recovery|transit)_time)"  # which are measures
     r"(.*_)?(time(r|stamps?)?(sync)?|date(time)?|clock|elapsed)(_.*)?"
-    r"|t(_[mun]?s)?|ts|sec(onds)?|ms|min|(daq|js|unix)time"
+    r"|t(_[mun]?s)?|ts|sec(onds)?|ms|min|millis|(daq|js|unix)time"
 )
 # A number, however badly it is written: with a unit, in brackets, or with its sign at the end.
 _LIKE_A_NUMBER = (
@@ -39,7 +45,8 @@ def name_and_unit(header: Any) -> tuple[str, str | None]:
         return text, None
     for match in reversed(list(_BRACKETED.finditer(text))):
         name, unit = text[: match.start()] + text[match.end() :], (match[1] or match[2]).strip()
-        is_last = match[1] and match.end() == len(text) and not re.fullmatch(r"\d+|[xyzXYZ]", unit)
+        is_place = re.fullmatch(r"(?i)\d+|[xyz]|left|right", unit)
+        is_last = match[1] and match.end() == len(text) and not is_place
         if name and (is_last or UNIT.fullmatch(unit) or _converts(name, unit)):
             return name.strip(), unit
     for match in (match for pattern in _TAIL_OR_WORD for match in pattern.finditer(text)):
@@ -62,6 +69,14 @@ def words_of(header: Any) -> str:
 
 def is_time_name(header: Any) -> bool:
     return any(map(_TIME.fullmatch, (words_of(header), tidy_name(name_and_unit(header)[0]))))
+
+
+def has_no_thousands(header: Any) -> bool:
+    """Return whether ``2,150`` under this header is 2.15, or would mean the same as 2150."""
+    name, unit = name_and_unit(header)
+    kind = kind_of_label(name, unit)
+    is_standard = kind in STANDARD_UNITS and usual_spelling(kind, unit) == STANDARD_UNITS[kind]
+    return (is_standard and not names_resistance(name)) or bool(INTERVALS.search(name))
 
 
 def holds_numbers(header: Any, column: pd.Series) -> bool:

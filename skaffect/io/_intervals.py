@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from scipy.ndimage import median_filter, minimum_filter1d
 from .._dsp.intervals import flag_intervals
 from .._dsp.jit import Array
 from .._frame.beats import Beats
-from ._headers import name_and_unit
+from ._headers import INTERVALS, name_and_unit
 from ._layout import find_layout, headless_layout
 from ._recording import Content, Marker, kind_of_label, markers_of, naming
 from ._table import Table
@@ -20,13 +21,11 @@ from ._text import open_text
 from ._times import find_time, seconds_of, times_in
 from ._wide import measured_columns, subject_in, wide_content
 
-INTERVALS = re.compile(
-    r"(?<![a-z])(rri?|ibis?|nni?|ppi|pp.interval|r-r)(?=intervals?|ms|[^a-z]|$)", re.IGNORECASE
-)
 _SAME_BEAT_S = 0.02  # an E4's beats lie on a 64 Hz grid, and times may have been rounded
 _EXACT_S = 0.002  # by which stamps and intervals in whole ms differ
 _SURELY_LOST_S = 5.0  # by which stamps fall behind for good, however they jitter
 _LONGEST_BATCH_S = 60.0
+_TICKS_PER_MS = 1.024  # in which chest straps send their intervals
 _MOST_ALIKE = 5  # beats in a row with one interval, beyond which a held value has gone stale
 
 
@@ -82,21 +81,25 @@ def _overrun(stamps: Array, lengths: Array) -> bool:
     return (np.maximum.accumulate(lag) - lag).max() > batch + _SURELY_LOST_S + np.ptp(stamps) / 100
 
 
-def interval_ends(stamps: Array, lengths: Array) -> Array:
-    """Return when each interval ended, on the clock of the stamps.
-
-    Exact stamps are the beats' times, at either end of their intervals. Others only tell when the
-    intervals arrived: those then follow each other, but for where the stamps fall behind for good.
-    """
+def _exact_ends(stamps: Array, lengths: Array) -> Array | None:
+    """Return when each interval ended, if the stamps are the beats at either end of them."""
     for ends in stamps, stamps + lengths:
         skipped = np.diff(ends) - lengths[1:]
         is_exact = 3 * np.count_nonzero(np.abs(skipped) < _EXACT_S) >= len(skipped)
-        if (
-            is_exact
-            and (np.diff(ends) > 0).all()
-            and (skipped < -_SAME_BEAT_S).sum() <= len(ends) / 100
-        ):
+        is_in_order = (np.diff(ends) > 0).all()
+        if is_exact and is_in_order and (skipped < -_SAME_BEAT_S).sum() <= len(ends) / 100:
             return ends
+    return None
+
+
+def interval_ends(stamps: Array, lengths: Array) -> Array:
+    """Return when each interval ended, on the clock of the stamps.
+
+    Stamps that are not exact only tell when the intervals arrived. Those then follow each other,
+    but for where the stamps fall behind for good.
+    """
+    if (ends := _exact_ends(stamps, lengths)) is not None:
+        return ends
     if _overrun(stamps, lengths):
         raise ValueError(
             "expected a row for each beat in order, but the intervals add up to "
@@ -108,7 +111,9 @@ def interval_ends(stamps: Array, lengths: Array) -> Array:
     lag = (stamps - total)[lasts]
     if 1 < len(lasts) < len(stamps) / 2:  # the last batch may be stamped before it is full
         lag[-1] = max(lag[-2], lag[-1] - np.median(np.diff(stamps[lasts])))
-    jitter = 3.5 * np.median(np.abs(np.diff(lag))) if len(lag) > 1 else 0
+    # Where most beats are skipped, only the falls of the lag show the jitter.
+    changes = np.append(np.diff(lag), 0)
+    jitter = 3.5 * min(np.median(np.abs(changes)), -np.median(changes[changes <= 0]))
     rounding = float(not (np.diff(stamps).round(3) % 1).any())  # to whole seconds
     least = min(max(usual / 2, jitter, rounding), _SURELY_LOST_S)
     # The median passes over single wrong stamps, and the least of what follows over a stall.
@@ -135,6 +140,26 @@ def _unheld(stamps: Array, lengths: Array) -> tuple[Array, Array, Array]:
         lengths,
         (counts <= _MOST_ALIKE).repeat(counts),
     )
+
+
+def _refuse_held(lengths: Array) -> None:
+    """Raise if hardly any interval stands alone, which not even a pacemaker's would do."""
+    counts = np.diff(np.flatnonzero(np.diff(lengths, prepend=0)))
+    if len(counts) > 20 and np.mean(counts == 1) < 0.05:
+        raise ValueError(
+            "expected a row for each beat, but nearly every interval is repeated, as if it were "
+            "held until the next. Add a column of times, or pass rate= to read it as a signal."
+        )
+
+
+def _beat_times_among(table: pd.DataFrame, intervals: pd.Series) -> Any:
+    """Return the column that mostly rises by the intervals, in s or ms, whatever it is called."""
+    values = pd.to_numeric(intervals, errors="coerce")
+    for header, column in table.items():
+        for factor, shift in product((1, 1e3, 1e-3), (0, 1)) if column.dtype.kind in "fi" else ():
+            if (column.diff() * factor / values.shift(shift)).between(0.997, 1.003).mean() > 0.5:
+                return header
+    return None
 
 
 def _usual_value(column: pd.Series) -> float:
@@ -181,17 +206,25 @@ def rr_content(
                 f"expected one column of intervals, named like RR or IBI; got {list(table)}."
             )
         column, rest = table[found[0]], table.drop(columns=found)
-        time = find_time(rest, time)
+        time = find_time(rest, time) or _beat_times_among(rest, column)
         if time is None or rest[time].nunique() < 2:
-            lengths = in_seconds(column)
+            _refuse_held(lengths := in_seconds(column))
             return _with_labels(rest, time, lengths.cumsum(), lengths, channels)
         # The stamps place the later beats, so a row need not have an interval.
-        is_known = ~(pd.to_numeric(column, errors="coerce") <= 0) & column.notna()
+        is_known = np.array(~(pd.to_numeric(column, errors="coerce") <= 0) & column.notna())
         lengths = in_seconds(column[is_known] if is_known.any() else column)
         beats_per_row = (np.count_nonzero(np.diff(lengths)) or len(lengths)) / len(table)
         rate = 1 / (np.median(lengths) * beats_per_row)
         seconds = seconds_of(times_in(rest, time), time_unit, rate, timezone, may_count=False)[1]
-        stamps, is_good = seconds[is_known], np.ones(len(lengths), bool)
+        stamps = seconds[is_known]
+        # Exact stamps also show rows that were written twice, and intervals in Bluetooth's ticks.
+        is_new = ~pd.DataFrame({"stamp": stamps, "length": lengths}).duplicated().to_numpy()
+        for own in lengths[is_new], lengths[is_new] / _TICKS_PER_MS:
+            if _exact_ends(stamps[is_new], own) is not None:
+                is_known[is_known] = is_new
+                stamps, lengths = stamps[is_new], own
+                break
+        is_good = np.ones(len(lengths), bool)
         if is_held := _overrun(stamps, lengths):
             stamps, lengths, is_good = _unheld(stamps, lengths)
         ends = interval_ends(stamps, lengths)

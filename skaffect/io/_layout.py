@@ -8,7 +8,7 @@ from itertools import chain, dropwhile, islice, repeat, takewhile
 from typing import NamedTuple
 
 from ._headers import UNIT, name_and_unit
-from ._numbers import MISSING
+from ._numbers import MISSING, decimal_mark
 from ._text import BEGINNING, MOST_TITLE_LINES, Line, TextFile
 
 SPACES = " "  # as a delimiter, any run of spaces and tabs
@@ -128,9 +128,13 @@ def _guessed_header(lines: list[Line], delimiter: str) -> Layout | None:
     layout = (_with_units(found[1], words[0]) if len(found) > 1 else None) or next(
         own for own, count in zip(found, filled, strict=True) if count >= enough
     )
+    if words[0].text.startswith('"') and len(row) == len(layout.names) + 1 and row[0] == "1":
+        layout = layout._replace(names=["row", *layout.names])  # which R numbers and does not name
     if delimiter == SPACES and len(layout.names) != len(row):  # a name may have spaces too
         return None
-    return layout if delimiter == _NO_DELIMITER or min(len(layout.names), len(row)) > 1 else None
+    if delimiter == _NO_DELIMITER:  # a title above rows of several numbers is no header
+        return layout if row[0].count(",") < 2 or decimal_mark(row) else None
+    return layout if min(len(layout.names), len(row)) > 1 else None
 
 
 def _stated_header(lines: list[Line], delimiter: str, columns: Collection[str]) -> Layout | None:
@@ -201,8 +205,9 @@ def find_layout(
             "Use the file as it was published or exported.",
         )
     cells = [line.text.strip() for line in lines if line.text.strip()]
-    # 1,5 could be two columns.
-    if lone_name and cells and all(re.fullmatch(r"[^\s,;|]+", cell) for cell in cells):
+    # 1,5 could be two columns, and a 0 above decimals the name that pandas gives a column.
+    is_clear = cells and not (cells[0] == "0" and all("." in cell for cell in cells[1:]))
+    if lone_name and is_clear and all(re.fullmatch(r"[^\s,;|]+", cell) for cell in cells):
         return Layout(_NO_DELIMITER, [lone_name], BEGINNING)
     raise file.error(
         1,

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from .._dsp.jit import Array
-from ._headers import name_and_unit
-from ._intervals import INTERVALS, in_seconds, interval_ends, judged_beats
+from ._headers import INTERVALS, name_and_unit
+from ._intervals import in_seconds, interval_ends, judged_beats
 from ._layout import Layout, find_layout, key_of
 from ._recording import Content, Marker, by_name, cut_short, naming, signal, tidy_name
 from ._table import Table

@@ -17,7 +17,8 @@ from ._edf import edf_content
 from ._embrace import embrace_content, embrace_files
 from ._folder import PathLike
 from ._frames import as_frames, relabelled
-from ._intervals import INTERVALS, holds_intervals, rr_content
+from ._headers import INTERVALS
+from ._intervals import holds_intervals, rr_content
 from ._layout import find_layout
 from ._opensignals import opensignals_content
 from ._polar import is_logged, polar_content

@@ -87,8 +87,14 @@ def is_marker_name(label: Any) -> bool:
 
 
 def holds_markers(label: Any, values: Array) -> bool:
-    """Return whether a channel of numbers has labels or codes. An analogue trigger is a signal."""
-    return is_label_name(label) or (is_marker_name(label) and not (values % 1 > 0).any())
+    """Return whether a channel of numbers has labels or codes.
+
+    An analogue trigger is a signal. It has fractions, or else is noisy and never rests at 0.
+    """
+    if is_label_name(label) or not is_marker_name(label):
+        return is_label_name(label)
+    is_noisy = len(values) > 20 and values.min() > 0 and np.mean(np.diff(values) != 0) > 0.5
+    return not (is_noisy or (values % 1 > 0).any())
 
 
 def markers_of(label: Any, values: Any, times: Array, rate: float) -> list[Marker]:

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from .._dsp.jit import Array
-from ._headers import holds_numbers
+from ._headers import has_no_thousands, holds_numbers
 from ._layout import SPACES, Layout, find_layout, key_of, split
 from ._numbers import MISSING, decimal_mark, numbers, refuse_grouped
 from ._recording import by_name
@@ -174,7 +174,10 @@ class Table:
         # pandas cannot take one mark for both the delimiter and the decimals.
         is_read = column.dtype.kind == "f" and self._decimal != self.layout.delimiter
         if not is_read or np.isinf(column.to_numpy()).any():
-            column = numbers(self._written(k), self.file.error, self._decimal)
+            # Semicolons separate the cells where the comma is the decimal mark.
+            has_commas = self.layout.delimiter == ";" and has_no_thousands(self.layout.names[k])
+            usual = self._decimal or ("," if has_commas else None)
+            column = numbers(self._written(k), self.file.error, usual)
         if not self._is_decimal_stated:
             refuse_grouped(column, lambda: self._written(k), self.file.error)
         return column

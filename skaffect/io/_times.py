@@ -24,16 +24,16 @@ _SPELLINGS = {
 }
 _HAS_DATE = re.compile(r"\d[./-]\d\d?[./-]\d|[A-Za-z]{3}.*\d{4}|\d-[A-Za-z]{3}-\d|^\d{8}")
 _HAS_ZONE = re.compile(r":\d\d[.,\d]* ?(Z|UTC|GMT|[+-]\d\d(:?\d\d)?)$")
-_EXCEL_1970 = 25569  # days
+_EXCEL_1970, _MATLAB_1970 = 25569, 719529  # days
 _CHANGING_MONTHS = 3, 4, 9, 10, 11
 
 
 def _rises(column: pd.Series) -> bool:
     """Return whether a column could be a clock, as dates and mostly rising numbers can."""
     if column.dtype.kind not in "fiu":
-        return True
+        return not re.fullmatch(r"\D*\d?\D*", str(column.iloc[0]))
     steps = np.diff(column.to_numpy(float, na_value=np.nan)[:10_000])
-    return not len(steps) or bool(10 * np.sum(steps < 0) < np.sum(steps > 0))
+    return len(steps) < 2 or bool(10 * np.sum(steps < 0) + 1 < np.sum(steps > 0))
 
 
 def _holds_days(column: pd.Series) -> bool:
@@ -82,7 +82,9 @@ def times_in(table: pd.DataFrame, time: Any) -> pd.Series:
 
 def _dates(column: pd.Series) -> pd.Series:
     """Return text as dates or durations. Day and month must be in an order that can be told."""
-    if re.fullmatch(r"\d+:\d\d(:\d\d)?([.,]\d*)?", first := column.iloc[0]):
+    if re.search(r"\d:\d\d:\d\d:\d{3}$", column.iloc[0]):  # milliseconds after a third colon
+        column = column.str.replace(r":(\d{3})$", r".\1", regex=True)
+    if re.fullmatch(r"(\d+ days? )?\d+:\d\d(:\d\d)?([.,]\d*)?", first := column.iloc[0]):
         if re.fullmatch(r"\d+:\d\d", first):
             raise ValueError(f"{first!r} could be hours or minutes. Write times as H:MM:SS.")
         text = column.str.replace(",", ".")
@@ -124,10 +126,15 @@ def _unit_of_numbers(header: Any, values: Array, rate: float | None, counts: boo
             return 1 / rate
         units = [1 / rate] * counts + list(SECONDS.values())
         return min(units, key=lambda unit: abs(np.log(unit * step * rate)))
-    # Spreadsheets count days. As seconds, such steps would be faster than any sensor of the body.
-    is_days = 2e4 < values[0] < 8e4 or (values[0] > 0.01 and values.max() < 1)
-    is_whole = is_days and step < 1e-3 and abs(step * DAY - round(step * DAY)) < 0.01
-    if not unit and values[0] < 8e4 and (0 < step < 2e-5 or (step and is_whole)):
+    per_unit = round(1 / step) if 1e-7 < step < 1e-3 and not unit and values[0] < 2e4 else 1
+    if per_unit % 1000 == 0 and per_unit % 27:  # 100 kHz is a round rate, and 1.157 Hz is not
+        return 1.0
+    # Spreadsheets and MATLAB count days. As seconds, the steps would give a rate of no sensor.
+    is_date = 2e4 < values[0] < 8e4 or 7e5 < values[0] < 8e5
+    is_days = is_date or (values[0] > 0.01 and values.max() < 1)
+    usual = np.array([2, 3, 4, 5, 6, 10, 15, 20] + [30, 60, 120, 300] * bool(is_days))
+    is_usual = 0 < step < 2e-5 or np.abs(step * DAY - usual).min() < 0.01
+    if not unit and (is_date or values[0] < 2e4) and is_usual:
         return DAY
     if unit or (is_days and 0 < step < 1e-4) or step >= 0.9:
         raise ValueError(
@@ -218,9 +225,8 @@ def seconds_of(
     scale = SECONDS[unit] if unit else _unit_of_numbers(column.name, numbers, rate, may_count)
     first, seconds = float(numbers[0] * scale), (numbers - numbers[0]) * scale
     if scale == DAY and numbers[0] > 2e4:  # a spreadsheet's dates, which it shows to the ms
-        dates = pd.Timestamp(round(first - _EXCEL_1970 * DAY, 3), unit="s") + pd.to_timedelta(
-            seconds, "s"
-        )
+        first -= DAY * (_MATLAB_1970 if numbers[0] > 7e5 else _EXCEL_1970)
+        dates = pd.Timestamp(round(first, 3), unit="s") + pd.to_timedelta(seconds, "s")
         return seconds_of(pd.Series(dates, column.index), timezone=timezone)
     if scale == DAY and first:
         seconds = _as_they_passed(first, seconds, False, column.index)

@@ -9,11 +9,21 @@ import numpy as np
 import pandas as pd
 
 from .._dsp.jit import Array
+from .._frame.kinds import UNKNOWN_UNIT
 from .._frame.signal import check_rate
 from ._grid import MOST_WANDER_S, Clock, clock_of
 from ._headers import holds_numbers, is_time_name, name_and_unit
 from ._numbers import numbers
-from ._recording import Content, Marker, by_name, holds_markers, markers_of, signal, tidy_name
+from ._recording import (
+    Content,
+    Marker,
+    by_name,
+    holds_markers,
+    kind_of_label,
+    markers_of,
+    signal,
+    tidy_name,
+)
 from ._times import SECONDS, find_time, seconds_of, times_in
 
 _LONGEST_TICK_S = 0.02  # that of Windows is 15.6 ms
@@ -81,10 +91,16 @@ def _is_second_clock(column: pd.Series, span: float) -> bool:
     if column.dtype.kind in "mM" or not is_time_name(column.name):
         return column.dtype.kind in "mM"
     if column.dtype.kind not in "fiu":
-        return bool(re.search(r"\d[:./ -]|^$", "".join(map(str, column.dropna().iloc[:1]))))
+        return bool(
+            re.search(
+                r"\d[:./ -](\d|[A-Za-z]{3}\W+\d)|^$", "".join(map(str, column.dropna().iloc[:1]))
+            )
+        )
     own = column.dropna()
-    if not own.is_monotonic_increasing or name_and_unit(column.name)[0] != "T":
-        return own.is_monotonic_increasing
+    # With one or two small values it is a label or a setting, such as time_pressure.
+    may_run = own.is_monotonic_increasing and not (own.max() < 1e4 and own.nunique() < 3)
+    if not may_run or name_and_unit(column.name)[0] != "T":
+        return may_run
     rise = own.max() - own.min()
     return any(abs(rise * unit - span) <= 0.02 * span for unit in SECONDS.values())
 
@@ -152,6 +168,8 @@ def _channel(header: Any, x: Array, rate: float) -> tuple[str, Any]:
         if len(known) > 2 and steps.min() > 1 and np.median(steps) < 1.5 * steps.min():
             clock = clock_of(known / rate)
             x, rate = clock.place([x[known]], 0)[0], clock.rate
+    if not unit and kind_of_label(name) == "eda" and 1e-8 < np.fmin.reduce(x) < 1e-4:
+        unit = UNKNOWN_UNIT if np.fmax.reduce(x) < 1e-4 else None  # as skin in siemens would be
     return name, signal(name, x, rate, unit)
 
 
