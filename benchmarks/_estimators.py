@@ -11,6 +11,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.naive_bayes import GaussianNB
 
 import skaffect
+from skaffect import base
 from skaffect.augmentation import AddNoise
 from skaffect.features import StatisticalFeatures
 from skaffect.nn import SelfSupervisedEncoder
@@ -29,9 +30,23 @@ class TopLeftCorner:
         return 0, 0, 4, 4
 
 
+@dataclass
+class Halved:
+    def __call__(self, x, rate):
+        return x / 2
+
+
+@dataclass
+class Highest:
+    def __call__(self, x, rate):
+        return x.max()
+
+
 REQUIRED = {
     "Butterworth": {"lowpass": 1.5},
     "FIRFilter": {"lowpass": 1.5},
+    "FunctionFilter": {"function": Halved()},
+    "FunctionFeatures": {"function": Highest()},
     "Resampler": {"target": 50},
     "Windower": {"length": 30},
     "BandPower": {"bands": {"slow": (0.5, 2)}},
@@ -81,7 +96,11 @@ def public_objects():
                 yield getattr(module, name)
 
 
-ESTIMATORS = [o for o in public_objects() if isinstance(o, type) and issubclass(o, BaseEstimator)]
+ESTIMATORS = [
+    cls
+    for cls in public_objects()
+    if isinstance(cls, type) and issubclass(cls, BaseEstimator) and cls.__name__ not in base.__all__
+]
 
 
 def instance(cls, **params):

@@ -18,6 +18,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from skaffect import from_array, signal_frame, subjects
+from skaffect._steps.augmenter import Draws
 from skaffect.augmentation import (
     AddNoise,
     Augment,
@@ -28,8 +29,7 @@ from skaffect.augmentation import (
     TimeFlip,
     TimeWarp,
 )
-from skaffect.augmentation._base import Draws
-from skaffect.augmentation._lists import PAPER_TASKS
+from skaffect.augmentation._samplers import PAPER_TASKS
 from skaffect.features import Cached, StatisticalFeatures
 from skaffect.nn._training.altering import TorchDraws
 from skaffect.preprocessing import BeatDetector, Butterworth

@@ -12,8 +12,9 @@ from sklearn.utils import get_tags
 
 from benchmarks._estimators import ESTIMATORS, instance
 from skaffect import signal_frame
-from skaffect._frame.base import FrameStep
-from skaffect.augmentation._base import Augmenter
+from skaffect._steps.augmenter import Augmenter
+from skaffect._steps.base import FrameStep
+from skaffect._steps.features import FeatureStep
 from skaffect.datasets import make_affect_study
 from skaffect.features import (
     BandPower,
@@ -26,7 +27,6 @@ from skaffect.features import (
     SignalQuality,
     StatisticalFeatures,
 )
-from skaffect.features._base import FeatureStep
 from skaffect.preprocessing import (
     BeatDetector,
     EDADecomposer,

@@ -22,6 +22,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import skaffect
 from skaffect import from_array, signal_frame
+from skaffect.base import StepTags
 from skaffect.datasets import make_affect_study
 from skaffect.features import (
     Cached,
@@ -49,6 +50,8 @@ OFFSET = 0
 
 class Counting(StatisticalFeatures):
     """Writes a byte to the file `log` for each row that it computes, in whichever process."""
+
+    step_tags = StepTags()
 
     def __init__(self, features=None, *, log=None, n_jobs=None):
         super().__init__(features, n_jobs=n_jobs)
@@ -241,7 +244,7 @@ def test_a_steps_own_log_is_no_setting():
     log = []
 
     class Tallied(StatisticalFeatures):
-        n_rows = 0
+        n_rows, step_tags = 0, StepTags()
 
         def transform(self, X):
             Tallied.n_rows += len(X)

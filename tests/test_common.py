@@ -14,6 +14,7 @@ from sklearn.utils.validation import validate_data
 
 from benchmarks._estimators import ESTIMATORS, instance, public_objects
 from skaffect import from_array
+from skaffect._steps.features import FeatureStep
 from skaffect.features import (
     Cached,
     Deltas,
@@ -22,7 +23,6 @@ from skaffect.features import (
     PhysioFeatures,
     StatisticalFeatures,
 )
-from skaffect.features._base import FeatureStep
 from skaffect.nn._base import Network
 from skaffect.nn._parameters import Training
 from skaffect.preprocessing import SubjectScaler

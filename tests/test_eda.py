@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from skaffect import signal_frame
+from skaffect._physiology.eda_convex import _model, deconvolve
 from skaffect.features import EDAFeatures
 from skaffect.io import read_e4
 from skaffect.preprocessing import Butterworth, EDADecomposer, Resampler
-from skaffect.preprocessing._eda_convex import _model, deconvolve
 from skaffect.windowing import make_windows
 
 METHODS = ["highpass", "median", "wavelet", "convex"]

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from scipy import signal, stats
 
 from skaffect import signal_frame
+from skaffect._steps import sources as _sources
 from skaffect.datasets import make_affect_study
 from skaffect.features import (
     BandPower,
@@ -16,7 +17,6 @@ from skaffect.features import (
     RespirationFeatures,
     SignalQuality,
     StatisticalFeatures,
-    _sources,
 )
 from skaffect.preprocessing import BeatDetector, EDADecomposer
 from skaffect.windowing import make_windows

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from skaffect._dsp.intervals import flag_intervals
+from skaffect._physiology.ppg.pulses import detect_pulses
 from skaffect.features._pulse_shape import PULSE_SHAPE_FEATURES, pulse_shape
-from skaffect.preprocessing._ppg.pulses import detect_pulses
 
 nk = pytest.importorskip("neurokit2")
 ppg_beats = pytest.importorskip("benchmarks.ppg_beats")

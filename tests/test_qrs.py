@@ -12,9 +12,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import signal
 
 from benchmarks.ecg_beats import RATE, at_zero_decibels, count_errors, read_beats, read_signal
-from skaffect.preprocessing._ecg.pan_tompkins import pan_tompkins
-from skaffect.preprocessing._ecg.qrs import detect_qrs
-from skaffect.preprocessing._ecg.series import running_median
+from skaffect._physiology.ecg.pan_tompkins import pan_tompkins
+from skaffect._physiology.ecg.qrs import detect_qrs
+from skaffect._physiology.ecg.series import running_median
 
 
 def read_only(x):

@@ -1,6 +1,7 @@
 """The one way that kernels are compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
 
 
 def read_only(x: Array) -> Array:
@@ -22,9 +23,16 @@ def read_only(x: Array) -> Array:
     return view
 
 
+def _compiled(function: Function, fastmath: set[str]) -> Function:
+    lazy = numba.njit(function, fastmath=fastmath, **_OPTIONS)
+    with suppress(RuntimeError):  # where nothing is writable, each process compiles anew
+        lazy.enable_caching()
+    return cast(Function, lazy)
+
+
 def kernel(function: Function) -> Function:
     """Compile on first call: cached on disk, GIL released, and 0 / 0 is NaN as in NumPy."""
-    return cast(Function, numba.njit(fastmath={"contract"}, **_OPTIONS)(function))
+    return _compiled(function, {"contract"})
 
 
 def vector_kernel(function: Function) -> Function:
@@ -34,5 +42,4 @@ def vector_kernel(function: Function) -> Function:
     A loop that sums must not also write to an array: whether it ran vectorised would then depend
     on where the arrays lie, and the sum's last bit with it.
     """
-    flags = {"contract", "reassoc", "nsz", "arcp"}
-    return cast(Function, numba.njit(fastmath=flags, **_OPTIONS)(function))
+    return _compiled(function, {"contract", "reassoc", "nsz", "arcp"})

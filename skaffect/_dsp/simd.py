@@ -10,8 +10,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
-from numba.core.cgutils import get_or_insert_function
 from numba.extending import lower_builtin, models, register_model, type_callable
+
+from .._compat import get_or_insert_function
 
 # Callers leave out the first argument, which type checkers cannot know.
 intrinsic: Any = extending.intrinsic

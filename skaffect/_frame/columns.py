@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from .._compat import column_array
 from .beats import BeatsDtype
 from .ragged import Cell
 from .signal import SignalDtype
@@ -79,8 +80,8 @@ def kind_of(dtype: Any) -> str | None:
 
 
 def array_of(X: pd.DataFrame | dict[Any, Any], name: Any) -> Any:
-    """Return a column of cells to read from, as ``X[name].array`` does in ten times as long."""
-    return X[name] if isinstance(X, dict) else X._get_column_array(X.columns.get_loc(name))
+    """Return a column of cells to read from quickly."""
+    return X[name] if isinstance(X, dict) else column_array(X, X.columns.get_loc(name))
 
 
 def frame_dtypes(X: pd.DataFrame) -> dict[Any, Any]:
@@ -168,3 +169,25 @@ def check_same_columns(fitted: Dtypes, given: Dtypes, used: list[Any], step: str
                 f"{step} was fitted with {name!r} as {before}, but got {now}. Give "
                 "it the same rate (Resampler does that), kind and unit, or fit again."
             )
+
+
+def with_columns(frame: pd.DataFrame, columns: dict[Any, Any]) -> pd.DataFrame:
+    """Return `frame` with `columns` replaced or added at the end."""
+    if isinstance(frame, dict):
+        return frame | columns
+    names = frame.columns.tolist()
+    is_plain = not frame.attrs and frame.columns.names == [None]
+    if is_plain and all(name in columns or is_timed(array_of(frame, name).dtype) for name in names):
+        # Quicker than inserting. A copy of cells shares their samples.
+        kept = {name: None if name in columns else array_of(frame, name).copy() for name in names}
+        return pd.DataFrame(kept | columns, frame.index, copy=False)
+    result = frame.copy(deep=False)
+    for name, values in columns.items():
+        result[name] = values
+    return result
+
+
+def with_table(frame: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+    """Return what `with_columns` does, for a table of the same index and of many columns."""
+    joined = pd.concat([frame.drop(columns=table.columns, errors="ignore"), table], axis=1)
+    return joined[list(dict.fromkeys([*frame, *table]))]

@@ -8,6 +8,9 @@ from pandas.api.types import is_list_like
 
 from .._dsp.jit import Array
 
+ALREADY_CUT = "already_cut"  # among the attrs of a frame whose rows are all labelled time
+EVENT_ONSET = "event_onset"  # the column of an epoch's seconds before its event
+UNMARKED = "unmarked"  # among the attrs of a table of markers, the recordings that have none
 KEEP_THE_INDEX = (
     "Stock transformers, ColumnTransformer and FeatureUnion drop the index unless "
     'set_output(transform="pandas") is set on them, and oversamplers reset it.'

@@ -1,7 +1,7 @@
 """Random and fixed changes to signals, for more training data and for pretext tasks."""
 
 from ._augmenters import AddNoise, Negate, Permute, Scale, TimeFlip, TimeWarp
-from ._samplers import Augment, PretextSampler
+from ._samplers import Augment, PretextSampler, pretext_tasks
 
 __all__ = [
     "AddNoise",
@@ -12,4 +12,5 @@ __all__ = [
     "Scale",
     "TimeFlip",
     "TimeWarp",
+    "pretext_tasks",
 ]

@@ -7,9 +7,9 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from .._compat import Interval
 from .._dsp.jit import Array
-from .._sklearn_compat import Interval
-from ._base import Augmenter, Draws
+from .._steps.augmenter import Augmenter, Draws
 
 _FINE_WIDTH = 128  # steps in a piece, as in the paper
 _PIECES = Interval(Integral, 2, 1000, closed="both")

@@ -8,11 +8,14 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
 
-from .._frame.base import COUNT
+from .._constraints import COUNT
 from .._frame.pairing import check_order
-from ..windowing._rows import check_rows_cover, count_rows, row_numbers
-from ._base import Augmenter
-from ._lists import AUGMENTERS, ORIGINAL, named_augmenters, pretext_tasks
+from .._frame.rows import check_rows_cover, count_rows, row_numbers
+from .._steps.augmenter import Augmenter
+from .._steps.augmenter_lists import AUGMENTERS, ORIGINAL, named_augmenters
+from ._augmenters import AddNoise, Negate, Permute, Scale, TimeFlip, TimeWarp
+
+PAPER_TASKS = (AddNoise, Scale, Negate, TimeFlip, Permute, TimeWarp)
 
 
 def _stacked(parts: list[Any]) -> Any:
@@ -148,3 +151,21 @@ class PretextSampler(_Sampler):
         result, self.task_names_ = self._versions(X, tasks.values()), [ORIGINAL, *tasks]
         n_labels = count_rows(X) if rows is None else rows.max() + 1
         return result, np.arange(1 + len(tasks)).repeat(n_labels)
+
+
+def pretext_tasks(given: Any = None) -> dict[str, Augmenter]:
+    """Return the augmenters that ``tasks=`` stands for, by name; None means the paper's six.
+
+    Examples
+    --------
+    >>> from skaffect.augmentation import pretext_tasks
+    >>> list(pretext_tasks())
+    ['add_noise', 'scale', 'negate', 'time_flip', 'permute', 'time_warp']
+    """
+    tasks = named_augmenters([task() for task in PAPER_TASKS] if given is None else given)
+    if not tasks or ORIGINAL in tasks:
+        raise ValueError(
+            f"Expected one or more tasks, and none named {ORIGINAL!r}, which always comes first; "
+            f"got {list(tasks)}."
+        )
+    return tasks

@@ -7,9 +7,9 @@ import pandas as pd
 from scipy.ndimage import gaussian_filter1d
 from sklearn.utils import check_random_state
 
+from .._compat import validate_params
+from .._constraints import COUNT, POSITIVE
 from .._dsp.jit import Array
-from .._frame.base import COUNT, POSITIVE
-from .._sklearn_compat import validate_params
 
 SIDE = 128  # pixels
 

@@ -14,6 +14,7 @@ from sklearn.utils import Bunch
 from tqdm import tqdm
 
 from .._dsp.jit import Array
+from .._frame.index import ALREADY_CUT
 from .._frame.kinds import to_standard_unit
 from .._frame.signal import Signal, SignalDtype, as_samples
 from ..io._cells import Cells, frame_of_cells
@@ -21,7 +22,6 @@ from ..io._channels import Channels, select_channels
 from ..io._folder import PathLike
 from ..labels import SCALES, quadrants
 from ..windowing import cut
-from ..windowing._trimmer import ALREADY_CUT
 from ._files import Files
 from ._labels import QUADRANTS, TARGET_NAMES
 

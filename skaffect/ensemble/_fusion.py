@@ -9,17 +9,18 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 from sklearn.base import clone, is_classifier
 from sklearn.model_selection import check_cv
-from sklearn.utils import Bunch, Tags, _safe_indexing, check_array, column_or_1d, get_tags
+from sklearn.utils import Bunch, Tags, check_array, column_or_1d, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
+from .._compat import BaseComposition, StrOptions, safe_indexing
 from .._dsp.jit import Array
 from .._frame.columns import frame_dtypes, select_columns
+from .._frame.folds import default_folds
 from .._frame.pairing import OrderedClassifier, OrderedRegressor, check_order
-from .._sklearn_compat import BaseComposition, StrOptions
-from ..model_selection._evaluation.routing import group_parameters
-from ..model_selection._folds import default_folds
-from ..windowing._rows import row_numbers
+from .._frame.rows import row_numbers
+from .._steps.tags import StepTags
+from ..model_selection import group_parameters
 
 _PARAMETERS = """
     Parameters
@@ -112,9 +113,9 @@ class _Fusion(BaseComposition):
 
     def _own(self, X: Any, name: str) -> tuple[Any, Array]:
         """Return a member's columns in the rows that it is present in, and those rows."""
-        own = _safe_indexing(X, self._columns[name], axis=1)
+        own = safe_indexing(X, self._columns[name], axis=1)
         rows = np.flatnonzero(~np.asarray(pd.isna(own)).all(axis=1))
-        return _safe_indexing(own, rows), rows
+        return safe_indexing(own, rows), rows
 
     def _fitted(self, X: Any, y: Array, groups: Any) -> dict[str, Any]:
         """Return the members that are present in `X`, each fitted on its rows."""
@@ -190,9 +191,9 @@ class _Fusion(BaseComposition):
         answers = np.full((len(self._columns), len(X), len(self._mean)), np.nan)
         for train, test in folds or cv.split(X, y, groups):
             members = self._fitted(
-                _safe_indexing(X, train), y[train], None if groups is None else groups[train]
+                safe_indexing(X, train), y[train], None if groups is None else groups[train]
             )
-            answers[:, test] = self._answers(members, _safe_indexing(X, test))
+            answers[:, test] = self._answers(members, safe_indexing(X, test))
         return answers
 
     def _learned(self, answers: Array, truth: Array) -> Array:
@@ -216,6 +217,8 @@ class FusionRegressor(OrderedRegressor, _Fusion):
     A row without any gets the training mean. For one target and no missing modality, this equals
     ``VotingRegressor`` over Pipelines that begin with a ``ColumnTransformer``.
     {_PARAMETERS}"""
+
+    step_tags = StepTags(learns=True)
 
     def _encode(self, y: Any) -> tuple[Array, Array]:
         y = check_array(y, dtype=float, ensure_2d=False, input_name="y")
@@ -247,6 +250,8 @@ class FusionClassifier(OrderedClassifier, _Fusion):
     training. A member without probabilities gives its class all of its vote.
     {_PARAMETERS}    classes_ : ndarray
     """
+
+    step_tags = StepTags(learns=True)
 
     def _encode(self, y: Any) -> tuple[Array, Array]:
         y = check_array(column_or_1d(y, warn=True), dtype=None, ensure_2d=False, input_name="y")

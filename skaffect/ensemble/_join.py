@@ -5,10 +5,10 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from .._frame.base import FINITE, NOT_NEGATIVE
+from .._compat import validate_params
+from .._constraints import FINITE, NOT_NEGATIVE
 from .._frame.index import level
 from .._frame.sequences import nearest, recordings_without, same_recordings, usual_step
-from .._sklearn_compat import validate_params
 
 
 @validate_params(

@@ -11,9 +11,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from .._compat import Interval
 from .._dsp.jit import Array
 from .._frame.pairing import OrderedRegressor, check_order
-from .._sklearn_compat import Interval
+from .._steps.tags import StepTags
 from ..model_selection import TPESearchCV
 
 _FEWEST_LEARNERS = 10
@@ -43,6 +44,7 @@ class TunedEnsembleRegressor(OrderedRegressor, BaseEstimator):
         For each target.
     """
 
+    step_tags = StepTags(learns=True)
     _parameter_constraints: ClassVar = {
         **{
             k: TPESearchCV._parameter_constraints[k]

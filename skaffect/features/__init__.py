@@ -9,6 +9,7 @@ from ._entropy import EntropyFeatures
 from ._event_related import EventRelatedFeatures
 from ._fear import FearFeatures
 from ._fractal import FractalFeatures
+from ._function import FunctionFeatures
 from ._hrv import HRVFeatures
 from ._negative_emotion import NegativeEmotionFeatures
 from ._nolds import NoldsFeatures
@@ -28,6 +29,7 @@ __all__ = [
     "EventRelatedFeatures",
     "FearFeatures",
     "FractalFeatures",
+    "FunctionFeatures",
     "HRVFeatures",
     "NegativeEmotionFeatures",
     "NoldsFeatures",

@@ -5,46 +5,21 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from .._compat import StrOptions
+from .._constraints import FRACTION, POSITIVE
 from .._dsp.jit import Array
-from .._dsp.spectrum import Spectrum, band_powers, centre_frequencies, welch
-from .._frame.base import FRACTION, POSITIVE
+from .._dsp.spectrum import Spectrum, band_powers, centre_frequencies
 from .._frame.columns import kind_of
-from .._sklearn_compat import StrOptions
-from ._base import MIN_COVERAGE, Covered, FeatureStep, Group, band_edges, covered
-from ._sources import Row, Source
-
-PRESETS = {
-    "eeg": {
-        "delta": (0.5, 4.0),
-        "theta": (4.0, 8.0),
-        "alpha": (8.0, 13.0),
-        "beta": (13.0, 30.0),
-        "gamma": (30.0, 45.0),
-    },
-    "emg": {"low": (10.0, 50.0), "mid": (50.0, 150.0), "high": (150.0, 250.0)},
-}
-_FEWEST_SAMPLES = 8
-
-
-def bands_for(bands: Any, source: Source) -> Mapping[str, Any]:
-    """Return what ``bands=`` means for a signal: by default its kind's bands that fit its rate."""
-    if bands is not None:
-        return PRESETS[bands] if isinstance(bands, str) else bands
-    preset = PRESETS.get(source.kind, {})
-    return {name: band for name, band in preset.items() if band[1] <= source.dtype.rate / 2}
-
-
-def default_segment(edges: Array) -> float:
-    """Return the seconds that give the narrowest band eight bins."""
-    return max(8 / np.min(np.diff(edges), initial=8), 1)
-
-
-def spectrum_of(found: Covered | None, segment: float) -> Spectrum | None:
-    """Return the spectrum of a row; None if it is flat or too short."""
-    if found is None or len(found[1]) < _FEWEST_SAMPLES:
-        return None
-    spectrum = welch(found[0], found[2], segment)
-    return spectrum if spectrum.density.any() else None
+from .._steps.bands import (
+    PRESETS,
+    bands_for,
+    check_nyquist,
+    default_segment,
+    spectrum_of,
+)
+from .._steps.features import MIN_COVERAGE, FeatureStep, Group, covered
+from .._steps.sources import Row, Source
+from .._steps.tags import StepTags
 
 
 def resolved_powers(spectrum: Spectrum, edges: Array, seconds: float) -> Array:
@@ -52,19 +27,6 @@ def resolved_powers(spectrum: Spectrum, edges: Array, seconds: float) -> Array:
     powers = band_powers(*spectrum, edges)[0]
     powers[(edges[:, 1] - edges[:, 0]) * seconds < 0.99] = np.nan
     return powers
-
-
-def check_nyquist(bands: Mapping[str, Any], source: Source, step: str) -> Array:
-    """Return the bands' edges, or raise if the signal's rate does not reach one."""
-    edges, nyquist = band_edges(bands, step), source.dtype.rate / 2
-    for name, (_, high) in zip(bands, edges, strict=True):
-        if high > nyquist:
-            raise ValueError(
-                f"{step} expected bands up to {nyquist:g} Hz, the Nyquist frequency of "
-                f"{source.signal!r}; {name!r} reaches {high:g} Hz. Pass lower bands=, or leave "
-                "that column out with columns=."
-            )
-    return edges
 
 
 class BandPower(FeatureStep):
@@ -99,6 +61,7 @@ class BandPower(FeatureStep):
         Threads that share the rows.
     """
 
+    step_tags = StepTags()
     _parameter_constraints: ClassVar = {
         **FeatureStep._parameter_constraints,
         "bands": [StrOptions(set(PRESETS)), Mapping, None],

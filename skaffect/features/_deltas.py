@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_any_real_numeric_dtype
 
-from .._frame.base import FrameStep, with_table
+from .._frame.columns import with_table
 from .._frame.sequences import in_time_order, recording_groups, window_times
+from .._steps.base import FrameStep
+from .._steps.tags import StepTags
 
 
 class Deltas(FrameStep):
@@ -30,6 +32,7 @@ class Deltas(FrameStep):
     [nan, 2.0, -4.0]
     """
 
+    step_tags = StepTags(reads_other_rows="recording")
     _wanted: ClassVar = "a column of numbers"
 
     def __init__(self, columns: Any = None) -> None:
@@ -37,9 +40,6 @@ class Deltas(FrameStep):
 
     def _accepts(self, dtype: Any) -> bool:
         return is_any_real_numeric_dtype(dtype)
-
-    def _why_not_cacheable(self) -> str:
-        return "reads other rows"
 
     def _names_added(self) -> list[Any]:
         return [f"{name}_delta" for name in self.columns_]

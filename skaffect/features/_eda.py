@@ -5,15 +5,16 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from .._constraints import FRACTION, NOT_NEGATIVE, POSITIVE
 from .._dsp.jit import Array, kernel
 from .._dsp.statistics import block_means
-from .._frame.base import FRACTION, NOT_NEGATIVE, POSITIVE
-from ..preprocessing._eda_decomposer import check_eda, on_skin
-from ..preprocessing._eda_tonic import DEFAULT_CUTOFF, tonic_part
-from ._band_power import check_nyquist, resolved_powers, spectrum_of
-from ._base import MIN_COVERAGE, Covered, FeatureStep, Group, covered, keep_only
-from ._scr import SUMMARY, find_responses, summarise_responses
-from ._sources import Row, Source
+from .._physiology.eda import DEFAULT_CUTOFF, check_eda, on_skin, tonic_part
+from .._physiology.responses import SUMMARY, find_responses, summarise_responses
+from .._steps.bands import check_nyquist, spectrum_of
+from .._steps.features import MIN_COVERAGE, Covered, FeatureStep, Group, covered, keep_only
+from .._steps.sources import Row, Source
+from .._steps.tags import StepTags
+from ._band_power import resolved_powers
 from ._statistical import statistic_groups
 
 # "sympathetic" is the band of Posada-Quintero et al. (2016), doi:10.1007/s10439-016-1606-6.
@@ -68,6 +69,7 @@ class EDAFeatures(FeatureStep):
         Threads that share the rows.
     """
 
+    step_tags = StepTags()
     _parameter_constraints: ClassVar = {
         **FeatureStep._parameter_constraints,
         "threshold": [POSITIVE],

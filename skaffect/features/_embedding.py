@@ -7,14 +7,15 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from .._compat import Interval, StrOptions, validate_params
+from .._constraints import COUNT
 from .._dsp.jit import Array
-from .._frame.base import COUNT
 from .._frame.beats import Beats
 from .._frame.signal import as_row
 from .._nonlinear import embedding
-from .._sklearn_compat import Interval, StrOptions, validate_params
+from .._steps.sources import Row, Source, iterate_rows
+from .._steps.tags import StepTags
 from ._series import FEWEST_VALUES, MAX_LENGTH, SeriesStep, series_of, usable
-from ._sources import Row, Source, iterate_rows
 
 MAX_DELAY, MAX_DIMENSION = 50, 8  # by default, where they are estimated
 DIMENSION = Interval(Integral, 1, 100, closed="both")
@@ -66,6 +67,11 @@ class EmbeddingStep(SeriesStep):
         "theiler": [THEILER],
     }
 
+    @property
+    def step_tags(self) -> StepTags:
+        """What the step does with these parameters."""
+        return StepTags(learns="fit" in (self.dimension, self.delay))
+
     def _embedder(self, source: Source) -> Embedder:
         name = source.columns[0]
         return Embedder(
@@ -79,7 +85,7 @@ class EmbeddingStep(SeriesStep):
     def _fit(self, frame: pd.DataFrame, y: Any) -> None:
         self.dimension_: dict[Any, Any] = dict.fromkeys(self.columns_, self.dimension)
         self.delay_: dict[Any, Any] = dict.fromkeys(self.columns_, self.delay)
-        if self._why_not_cacheable():
+        if self.step_tags.learns:
             for source in self._sources:
                 self._learn(frame, source)
         super()._fit(frame, y)
@@ -104,9 +110,6 @@ class EmbeddingStep(SeriesStep):
         if self.dimension == "fit":
             embedder = self._embedder(source)
             self.dimension_[name] = _median(embedder.of(x)[0] for x in series(rows))
-
-    def _why_not_cacheable(self) -> str | None:
-        return "learns its embedding" if "fit" in (self.dimension, self.delay) else None
 
 
 def _median(counts: Any) -> int:

@@ -4,15 +4,15 @@ from math import factorial, log2
 from numbers import Integral
 from typing import Any, ClassVar
 
+from .._compat import Interval
+from .._constraints import POSITIVE
 from .._dsp.jit import Array
-from .._frame.base import POSITIVE
 from .._nonlinear.entropy import fuzzy_entropy, permutation_entropy, spectral_entropy
 from .._nonlinear.templates import MAX_ORDER, approximate_entropy, multiscale_entropy
-from .._sklearn_compat import Interval
-from ._base import MIN_COVERAGE, Group
+from .._steps.features import MIN_COVERAGE, Group
+from .._steps.sources import Source
 from ._embedding import SAMPLES
 from ._series import MAX_LENGTH, SeriesStep
-from ._sources import Source
 
 
 class EntropyFeatures(SeriesStep):

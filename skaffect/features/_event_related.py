@@ -5,15 +5,16 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from .._constraints import NOT_NEGATIVE, POSITIVE
 from .._dsp.statistics import block_means
-from .._frame.base import NOT_NEGATIVE, POSITIVE
 from .._frame.beats import BeatsRow
-from ..preprocessing._eda_decomposer import check_eda, on_skin
-from ..windowing._events import EVENT_ONSET
-from ._base import FeatureStep, Group
+from .._frame.index import EVENT_ONSET
+from .._physiology.eda import check_eda, on_skin
+from .._physiology.responses import find_responses
+from .._steps.features import FeatureStep, Group
+from .._steps.sources import Row, Source, beats_of, check_beats
+from .._steps.tags import StepTags
 from ._eda import WORKING_RATE
-from ._scr import find_responses
-from ._sources import Row, Source, beats_of, check_beats
 
 _SHORTEST_RISE_S = 3.0  # that must be left after the latest onset, for a response to reach its peak
 _LEAD_S = 1.0  # before an onset, in which its trough is sought
@@ -89,14 +90,16 @@ class EventRelatedFeatures(FeatureStep):
         self.rate = rate
         self.n_jobs = n_jobs
 
+    @property
+    def step_tags(self) -> StepTags:
+        """What the step does with these parameters."""
+        return StepTags(learns=self.before is None)
+
     def _takes(self, source: Source) -> bool:
         return source.kind == "eda" or (source.has_beats and self._is_preferred(source))
 
     def _array_kind(self) -> str:
         return "eda"
-
-    def _why_not_cacheable(self) -> str | None:
-        return f"reads the column {EVENT_ONSET}" if self.before is None else None
 
     def _event_time(self, frame: pd.DataFrame, *known: Any) -> float:
         found = {*frame.get(EVENT_ONSET, ()), *known} - {None}

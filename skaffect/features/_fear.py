@@ -4,26 +4,27 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from .._constraints import COUNT
 from .._dsp.jit import Array
 from .._dsp.spectrum import band_powers, welch
-from .._frame.base import COUNT
 from .._nonlinear.correlation import correlation_dimension
 from .._nonlinear.fractal import overall_fluctuation
-from ..preprocessing._eda_decomposer import on_skin
-from ..preprocessing._eda_tonic import tonic_part
-from ._band_power import check_nyquist, resolved_powers, spectrum_of
-from ._base import MIN_COVERAGE, FeatureStep, Group, covered
+from .._physiology.eda import MEDIAN_WINDOW_S, on_skin, tonic_part
+from .._steps.bands import check_nyquist, spectrum_of
+from .._steps.features import MIN_COVERAGE, FeatureStep, Group, covered
+from .._steps.intervals import interval_spectrum, normal_of
+from .._steps.sources import Row, Source
+from .._steps.tags import StepTags
+from ._band_power import resolved_powers
 from ._eda import EDAFeatures
 from ._embedding import Embedder
 from ._entropy import EntropyFeatures
 from ._fractal import FractalFeatures
-from ._hrv import HRVFeatures, interval_spectrum, normal_of
+from ._hrv import HRVFeatures
 from ._recurrence import RecurrenceFeatures
 from ._series import MAX_LENGTH, intervals_of, samples_of
-from ._sources import Row, Source
 from ._statistical import StatisticalFeatures
 
-MEDIAN_WINDOW_S = 8.0
 _HEART_BANDS = [(0, 0.1), (0.1, 0.2), (0.2, 0.3), (0.3, 0.4)]
 _TEMPERATURE_BANDS = _HEART_BANDS[:2]
 _INTERVAL_BANDS = np.array([(0, 0.08), (0.08, 0.15), (0.15, 0.5)])
@@ -140,6 +141,7 @@ class FearFeatures(FeatureStep):
     (4, 49)
     """
 
+    step_tags = StepTags()
     _parameter_constraints: ClassVar = {**FeatureStep._parameter_constraints, "max_length": [COUNT]}
     _wanted = "an ECG, PPG, EDA or temperature column"
     _attaches_parts = _is_whole_system = True

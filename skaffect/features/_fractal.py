@@ -5,13 +5,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from .._compat import Interval
 from .._nonlinear.correlation import correlation_dimension
 from .._nonlinear.fractal import detrended_fluctuation, higuchi_dimension, overall_fluctuation
-from .._sklearn_compat import Interval
-from ._base import MIN_COVERAGE, Group
+from .._steps.features import MIN_COVERAGE, Group
+from .._steps.sources import Row, Source
 from ._embedding import MAX_DELAY, MAX_DIMENSION, EmbeddingStep
 from ._series import MAX_LENGTH
-from ._sources import Row, Source
 
 _FEWEST_BOXES = 2  # of the largest size
 

@@ -1,58 +1,31 @@
 """Heart-rate variability."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 
-from .._dsp.gaps import count_missing
-from .._dsp.jit import Array
-from .._dsp.spectrum import Spectrum, band_powers, lomb_scargle, welch
-from .._frame.base import FRACTION, POSITIVE
-from .._sklearn_compat import StrOptions
-from ..preprocessing._beat_detector import LOWEST_RATES
-from . import _hrv_measures as measures
-from ._base import FeatureStep, Group, band_edges
-from ._sources import Row, Source, beats_of, check_beats
+from .._compat import StrOptions
+from .._constraints import FRACTION, POSITIVE
+from .._dsp.spectrum import band_powers
+from .._physiology import hrv as measures
+from .._physiology.beats import LOWEST_RATES
+from .._steps.bands import band_edges
+from .._steps.features import FeatureStep, Group
+from .._steps.intervals import (
+    BANDS,
+    NormalIntervals,
+    interval_spectrum,
+    normal_of,
+)
+from .._steps.sources import Row, Source, check_beats
+from .._steps.tags import StepTags
 
-BANDS = {"vlf": (0.0033, 0.04), "lf": (0.04, 0.15), "hf": (0.15, 0.4)}
 _RATE_COVERAGE_SHARE = 0.2  # of min_coverage: a mean needs far fewer beats than a spread
 _SHORTEST_ROW_S = 9.5  # ten seconds, less what rounding takes
-_FEWEST_PAIRS = 0.25  # per interval
 _FEWEST_FOR_HISTOGRAM = 20
 _EDGE_BEATS = 5  # that the ends of a clean row may cost its span of normal intervals
-_MOST_WELCH_GAPS = 0.2  # beyond this share, the pieces left under the window smear the bands
 _LONGEST_NEEDED_S = 270.0  # the Task Force reads every band from a five-minute recording
-
-
-class _Normal(NamedTuple):
-    """A row's normal intervals."""
-
-    intervals: Array
-    ends: Array
-    follows: Array
-    duration: float
-    coverage: float
-    pairs: int  # of adjacent intervals; 0 if too few to stand for the row
-
-
-def normal_of(row: Row) -> _Normal:
-    times, ends_normal, duration = beats_of(row)
-    intervals, ends, follows = measures.normal_intervals(times, ends_normal)
-    coverage = intervals.sum() / (1000 * duration) if len(intervals) else 0.0
-    pairs = int(np.count_nonzero(follows))
-    if pairs < _FEWEST_PAIRS * len(intervals):
-        pairs = 0
-    return _Normal(intervals, ends, follows, duration, coverage, pairs)
-
-
-def interval_spectrum(nn: _Normal, method: str, highest: float, segment: float) -> Spectrum:
-    if method == "welch":
-        series = measures.tachogram(nn.intervals, nn.ends)
-        if count_missing(series) <= _MOST_WELCH_GAPS * len(series):
-            return welch(series, measures.TACHOGRAM_RATE, segment)
-    period = nn.intervals.mean() / 1000
-    return lomb_scargle(nn.ends, nn.intervals, period, highest, segment)
 
 
 class HRVFeatures(FeatureStep):
@@ -99,6 +72,7 @@ class HRVFeatures(FeatureStep):
     {'rr_mean_nn': 800.0, 'rr_rmssd': 40.0}
     """
 
+    step_tags = StepTags()
     _parameter_constraints: ClassVar = {
         **FeatureStep._parameter_constraints,
         "min_coverage": [FRACTION],
@@ -150,10 +124,10 @@ class HRVFeatures(FeatureStep):
                 return None
             return measures.rate_measures(nn.intervals)
 
-        def pairs(nn: _Normal) -> Any:
+        def pairs(nn: NormalIntervals) -> Any:
             return measures.pair_measures(nn.intervals, nn.follows) if nn.pairs > 1 else None
 
-        def long_term(nn: _Normal) -> Any:
+        def long_term(nn: NormalIntervals) -> Any:
             return measures.long_term_measures(
                 nn.intervals, nn.ends, nn.duration, self.min_coverage
             )
@@ -172,7 +146,7 @@ class HRVFeatures(FeatureStep):
         ]
 
     def _variability(
-        self, names: tuple[str, ...], measure: Callable[[_Normal], Any], fewest: int = 4
+        self, names: tuple[str, ...], measure: Callable[[NormalIntervals], Any], fewest: int = 4
     ) -> Group:
         def compute(row: Row) -> Any:
             nn = row.shared(normal_of)
@@ -194,7 +168,7 @@ class HRVFeatures(FeatureStep):
         edges = np.vstack([edges, (0, highest)])
         lf, hf = list(bands).index("lf"), list(bands).index("hf")
 
-        def measure(nn: _Normal) -> list[float]:
+        def measure(nn: NormalIntervals) -> list[float]:
             spectrum = interval_spectrum(nn, self.spectrum, highest, self.segment)
             power, peak = band_powers(*spectrum, edges)
             span = nn.ends[-1] - nn.ends[0] + _EDGE_BEATS * nn.intervals[0] / 1000

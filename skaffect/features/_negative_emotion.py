@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from ._base import FeatureStep, Group
+from .._steps.features import FeatureStep, Group
+from .._steps.sources import Source
+from .._steps.tags import StepTags
 from ._eda import EDAFeatures
 from ._hrv import HRVFeatures
-from ._sources import Source
 from ._statistical import StatisticalFeatures
 
 _HEART = ["mean_nn", "sdnn", "rmssd", "nn50", "pnn50", "lf_hf", "total_power", "hf_nu", "lf_nu"]
@@ -40,6 +41,7 @@ class NegativeEmotionFeatures(FeatureStep):
     (4, 16)
     """
 
+    step_tags = StepTags()
     _wanted = "an ECG, PPG, beats, EDA or temperature column"
     _attaches_parts = _is_whole_system = True
 

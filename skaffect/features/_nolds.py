@@ -5,13 +5,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._frame.base import COUNT
+from .._compat import Interval
+from .._constraints import COUNT
 from .._nonlinear.hurst import hurst
 from .._nonlinear.lyapunov import largest_exponent, spectrum
-from .._sklearn_compat import Interval
-from ._base import MIN_COVERAGE, Group
+from .._steps.features import MIN_COVERAGE, Group
+from .._steps.sources import Source
 from ._series import MAX_LENGTH, SeriesStep
-from ._sources import Source
 
 _TWO_OR_MORE = Interval(Integral, 2, None, closed="left")
 

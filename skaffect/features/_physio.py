@@ -3,16 +3,18 @@
 from typing import Any, ClassVar, Self
 
 from .._dsp.jit import read_only
-from ..preprocessing._eda_decomposer import on_skin
+from .._physiology.eda import on_skin
+from .._steps.features import FeatureStep, Group
+from .._steps.intervals import normal_of
+from .._steps.sources import Row, Source, beats_of
+from .._steps.tags import StepTags
 from ._band_power import BandPower
-from ._base import FeatureStep, Group
 from ._dynamics import heart, pulse, skin
 from ._eda import EDAFeatures
-from ._hrv import HRVFeatures, normal_of
+from ._hrv import HRVFeatures
 from ._pulse_shape import PULSE_SHAPE_FEATURES, pulse_shape
 from ._quality import SignalQuality
 from ._respiration import RespirationFeatures
-from ._sources import Row, Source, beats_of
 from ._statistical import StatisticalFeatures
 
 _TEMPERATURE = ["mean", "std", "min", "max", "range", "slope", "trend"]
@@ -93,6 +95,7 @@ class PhysioFeatures(FeatureStep):
     ['ecg_rmssd', 'ppg_rmssd', 'eda_scr_count']
     """
 
+    step_tags = StepTags()
     _parameter_constraints: ClassVar = {
         **FeatureStep._parameter_constraints,
         "hrv": [HRVFeatures, None],

@@ -6,9 +6,10 @@ import numpy as np
 
 from .._dsp.jit import Array, kernel
 from .._frame.kinds import has_physical_unit
-from ._base import FeatureStep, Group
-from ._hrv import normal_of
-from ._sources import Row, Source, check_beats
+from .._steps.features import FeatureStep, Group
+from .._steps.intervals import normal_of
+from .._steps.sources import Row, Source, check_beats
+from .._steps.tags import StepTags
 
 # Seconds of equal samples that a live sensor never gives. Slow, coarse signals can rest for good.
 FLAT_S = {"ecg": 1.0, "ppg": 1.0, "eeg": 1.0, "emg": 1.0, "eog": 1.0, "resp": 5.0, "eda": 10.0}
@@ -71,6 +72,7 @@ class SignalQuality(FeatureStep):
         Threads that share the rows.
     """
 
+    step_tags = StepTags()
     _parameter_constraints: ClassVar = {**FeatureStep._parameter_constraints, "kind": [str]}
     _wanted = "a signal or beats column"
     _attaches_parts = True

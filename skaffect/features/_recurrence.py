@@ -5,8 +5,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from .._compat import Interval, StrOptions, validate_params
+from .._constraints import COUNT, POSITIVE
 from .._dsp.jit import Array
-from .._frame.base import COUNT, POSITIVE
 from .._nonlinear.plot_rows import NORMS, embed, fill_plot
 from .._nonlinear.recurrence import (
     FEWEST_STATES,
@@ -15,8 +16,8 @@ from .._nonlinear.recurrence import (
     find_limit,
     recurrence_measures,
 )
-from .._sklearn_compat import Interval, StrOptions, validate_params
-from ._base import MIN_COVERAGE, Group
+from .._steps.features import MIN_COVERAGE, Group
+from .._steps.sources import Row, Source
 from ._embedding import (
     DIMENSION,
     MAX_DELAY,
@@ -28,7 +29,6 @@ from ._embedding import (
     as_series,
 )
 from ._series import MAX_LENGTH
-from ._sources import Row, Source
 
 _PLOT_CONSTRAINTS = {
     "threshold": [POSITIVE, StrOptions(set(RULES[1:]))],

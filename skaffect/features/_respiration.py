@@ -4,12 +4,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from .._constraints import FRACTION
 from .._dsp.jit import Array, kernel
 from .._dsp.statistics import moments
-from .._frame.base import FRACTION
-from ._base import MIN_COVERAGE, FeatureStep, Group, covered
+from .._steps.features import MIN_COVERAGE, FeatureStep, Group, covered
+from .._steps.sources import Row, Source
+from .._steps.tags import StepTags
 from ._breaths import LOWEST_RATE, find_breaths
-from ._sources import Row, Source
 
 _LEAST_FILLED = 0.4  # of a row by whole breaths; a step or a sigh fills less
 _NAMES = (
@@ -62,6 +63,7 @@ class RespirationFeatures(FeatureStep):
         Threads that share the rows.
     """
 
+    step_tags = StepTags()
     _parameter_constraints: ClassVar = {
         **FeatureStep._parameter_constraints,
         "min_coverage": [FRACTION],

@@ -5,14 +5,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from .._constraints import COUNT, FRACTION
 from .._dsp.jit import Array, kernel, read_only
 from .._dsp.statistics import extremes
-from .._frame.base import COUNT, FRACTION
 from .._frame.columns import Dtypes, is_beats, is_signal
 from .._nonlinear.templates import FEWEST_VALUES
-from ._base import FeatureStep, Group, covered
-from ._hrv import normal_of
-from ._sources import Row, Source
+from .._steps.features import FeatureStep, Group, covered
+from .._steps.intervals import normal_of
+from .._steps.sources import Row, Source
+from .._steps.tags import StepTags
 
 MAX_LENGTH = 100_000  # samples, by default, for measures that compare all pairs of them
 
@@ -57,6 +58,7 @@ class SeriesStep(FeatureStep):
     Every column stands for itself, so ``ecg`` and ``ecg_beats`` each give their own features.
     """
 
+    step_tags: Any = StepTags()
     min_coverage: float
 
     _parameter_constraints: ClassVar = {

@@ -5,11 +5,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from .._constraints import FRACTION
 from .._dsp.jit import Array, kernel, vector_kernel
 from .._dsp.statistics import QUARTILES, fit_line, moments, quantiles
-from .._frame.base import FRACTION
-from ._base import MIN_COVERAGE, Covered, FeatureStep, Group, covered
-from ._sources import Row, Source
+from .._steps.features import MIN_COVERAGE, Covered, FeatureStep, Group, covered
+from .._steps.sources import Row, Source
+from .._steps.tags import StepTags
 
 
 @kernel
@@ -81,6 +82,7 @@ class StatisticalFeatures(FeatureStep):
     array([[3., 4.]])
     """
 
+    step_tags = StepTags()
     _parameter_constraints: ClassVar = {
         **FeatureStep._parameter_constraints,
         "min_coverage": [FRACTION],

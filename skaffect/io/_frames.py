@@ -11,10 +11,10 @@ import pandas as pd
 from .._dsp.fir import resample
 from .._dsp.gaps import across_gaps
 from .._frame.columns import kind_of
+from .._frame.index import UNMARKED
 from .._frame.kinds import STANDARD_UNITS, UNKNOWN_UNIT, electrodes_among, is_arbitrary
 from .._frame.plausible import can_be_standard, unit_error
 from .._frame.signal import Signal, SignalDtype
-from ..windowing._events import UNMARKED
 from ._cells import Cells, frame_of_cells
 from ._channels import select_channels
 from ._recording import Content, by_name, holds_markers, markers_of, signal, tidy_name

@@ -8,9 +8,9 @@ import pandas as pd
 
 from .._dsp.jit import Array
 from .._frame.columns import frame_dtypes, is_signal, select_columns
+from .._frame.grid import row_starts
 from .._frame.ragged import starts_of
 from .._frame.signal import Signal
-from ..windowing._grid import row_starts
 from ._frames import as_frames, relabelled
 from ._recording import Content, signal, tidy_name
 from ._times import find_time, seconds_of, times_in

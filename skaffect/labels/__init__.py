@@ -8,9 +8,9 @@ SCALES : dict
     The lowest and highest rating of each data set and dimension.
 """
 
+from .._ratings import SCALES
 from ._levels import binarize, discretize
 from ._regions import OCTANTS, fear, in_octant, octants, quadrants
-from ._scales import SCALES
 from ._traces import DelayedRegressor, align_ratings
 
 __all__ = [

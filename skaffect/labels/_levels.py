@@ -1,15 +1,14 @@
 """Cut one dimension into levels."""
 
-from collections.abc import Mapping
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from .._compat import Interval, StrOptions, validate_params
 from .._dsp.jit import Array
-from .._sklearn_compat import Interval, StrOptions, validate_params
-from ._scales import dimension_name, scale_ends
+from .._ratings import find_dimension, level_edges, scale_ends
 
 SHARED_CONSTRAINTS = {
     "ties": [StrOptions({"high", "low"})],
@@ -43,32 +42,6 @@ def _checked_ratings(ratings: Any, ends: tuple[float, float], name: str, missing
     return values
 
 
-def _edges(thresholds: Any, n_levels: int, ends: tuple[float, float], dimension: Any) -> Array:
-    if isinstance(thresholds, Mapping | pd.Series):
-        by_name = {dimension_name(name): value for name, value in thresholds.items()}
-        if dimension_name(dimension) not in by_name:
-            raise ValueError(
-                f"Expected a threshold for {dimension!r}, got them for {list(by_name)}. Give one "
-                "for every dimension (None is the default), or a single one for all."
-            )
-        thresholds = by_name[dimension_name(dimension)]
-    if thresholds is None:
-        # Rounded, so that a rating of 0.2 is on the edge at 0.2 and `ties` decides.
-        return np.linspace(*ends, n_levels + 1)[1:-1].round(12)
-    edges = np.atleast_1d(thresholds)
-    if not (
-        edges.shape == (n_levels - 1,)
-        and edges.dtype.kind in "iuf"
-        and (np.diff(edges.astype(float)) > 0).all()
-        and ends[0] <= edges[0] <= edges[-1] <= ends[1]
-    ):
-        raise ValueError(
-            f"Expected {n_levels - 1} increasing threshold(s) from {ends[0]:g} to {ends[1]:g} for "
-            f"{n_levels} levels, got {thresholds!r}."
-        )
-    return edges
-
-
 def rating_levels(
     ratings: Any,
     scale: Any,
@@ -82,7 +55,7 @@ def rating_levels(
     ends = scale_ends(scale, dimension)
     name = "ratings" if dimension is None else f"{dimension} ratings"
     values = _checked_ratings(ratings, ends, name, missing)
-    edges = _edges(thresholds, n_levels, ends, dimension)
+    edges = level_edges(thresholds, n_levels, ends, dimension)
     levels = np.searchsorted(edges, values, side="right" if ties == "high" else "left")
     return np.where(np.isnan(values), np.nan, levels) if missing == "keep" else levels
 
@@ -173,13 +146,3 @@ def binarize(
     return discretize(
         ratings, scale, 2, thresholds=threshold, dimension=dimension, ties=ties, missing=missing
     )
-
-
-def find_dimension(ratings: Any, dimension: str) -> Any:
-    """Return the one column of a DataFrame or dict that is named after `dimension`."""
-    names = [name for name in ratings if dimension_name(name) == dimension_name(dimension)]
-    if len(names) != 1:
-        raise ValueError(
-            f"Expected one column of {dimension} ratings, got {list(ratings)}. Rename them."
-        )
-    return ratings[names[0]]

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._compat import validate_params
 from .._dsp.jit import Array
-from .._sklearn_compat import validate_params
-from ._levels import SHARED_CONSTRAINTS, find_dimension, rating_levels
+from .._ratings import find_dimension
+from ._levels import SHARED_CONSTRAINTS, rating_levels
 
 OCTANTS = {
     "bored": "---",

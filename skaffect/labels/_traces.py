@@ -11,8 +11,9 @@ from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.utils import Tags, check_array, get_tags
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
+from .._compat import HasMethods, check_method_params, validate_params
+from .._constraints import FINITE, NOT_NEGATIVE
 from .._dsp.jit import Array
-from .._frame.base import FINITE, NOT_NEGATIVE
 from .._frame.index import level, rows_by_code
 from .._frame.pairing import OrderedRegressor, check_order
 from .._frame.sequences import (
@@ -22,7 +23,7 @@ from .._frame.sequences import (
     same_recordings,
     usual_step,
 )
-from .._sklearn_compat import HasMethods, check_method_params, validate_params
+from .._steps.tags import StepTags
 
 _LONGEST_GAP_S = 1.0  # or two usual steps, that a trace is drawn across
 _KEYS = "subject", "recording", "time"
@@ -191,6 +192,11 @@ class DelayedRegressor(MetaEstimatorMixin, OrderedRegressor, BaseEstimator):
     def __init__(self, estimator: Any, delay: float = 0) -> None:
         self.estimator = estimator
         self.delay = delay
+
+    @property
+    def step_tags(self) -> StepTags:
+        """What the step does with these parameters."""
+        return StepTags(learns=True, reads_other_rows="recording" if self.delay else False)
 
     def _moved(self, X: Any, values: Array, read: Any) -> Array:
         times, moved = level(X, "start"), np.c_[values].astype(float)

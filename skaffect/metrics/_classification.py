@@ -8,6 +8,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import unique_labels
 
+from .._classes import require_positive, scored_classes
 from .._dsp.jit import Array
 from .._frame.pairing import check_order
 
@@ -18,36 +19,6 @@ def _truth(y_true: Any, response: Any, sample_weight: Any) -> tuple[Array, Array
     y_true = column_or_1d(y_true)
     weights = np.ones(len(y_true)) if sample_weight is None else np.asarray(sample_weight, float)
     return y_true, weights
-
-
-def _scored_classes(pos_label: Any, labels: Any, *seen: Array) -> list[Any]:
-    """Return the positive class, or all classes to average over; none if that is unknown."""
-    known = [] if labels is None else np.asarray(labels).tolist()
-    classes = unique_labels(*seen, *([known] if known else [])).tolist()
-    if pos_label is not None:
-        if pos_label not in classes and len(classes) > 1:
-            raise ValueError(
-                f"Expected pos_label among the classes {classes}, got {pos_label!r}. Check its "
-                "spelling and type, or list every class in labels=."
-            )
-        return [pos_label]
-    if len(known) > 1:
-        classes = known
-    if len(classes) != 1:
-        return classes[-1:] if len(classes) == 2 and not isinstance(classes[0], str) else classes
-    # A model that knows only the class 1 may come from {0, 1} or from {1, 2}.
-    is_indicator = classes[0] == 0 or classes[0] is True or (classes[0] == 1 and not known)
-    return [1] if is_indicator else []
-
-
-def require_positive(scored: list[Any], what: str) -> None:
-    """Raise if both of two classes are scored, since nothing then tells which one is meant."""
-    if len(scored) == 2:
-        raise ValueError(
-            f"Expected pos_label for {what}, because the names {scored[0]!r} and {scored[1]!r} do "
-            "not tell which class is the one to find. Pass pos_label= to the score, to "
-            "classification_scorers or to evaluate."
-        )
 
 
 def _from_counts(
@@ -61,7 +32,7 @@ def _from_counts(
     """Average ``formula(tn, fp, fn, tp)`` over the scored classes, each against the rest."""
     y_true, weights = _truth(y_true, y_pred, sample_weight)
     y_pred = column_or_1d(y_pred)
-    scored = _scored_classes(pos_label, labels, y_true, y_pred)
+    scored = scored_classes(pos_label, labels, y_true, y_pred)
     require_positive(scored, "F1, sensitivity and specificity")
     scores = [
         formula(*np.bincount(2 * (y_true == name) + (y_pred == name), weights, minlength=4))
@@ -180,7 +151,7 @@ def gmean_score(
 
     y_true, weights = _truth(y_true, y_pred, sample_weight)
     y_pred = column_or_1d(y_pred)
-    classes = _scored_classes(pos_label, labels, y_true, y_pred)
+    classes = scored_classes(pos_label, labels, y_true, y_pred)
     if len(classes) == 1:
         y_true, y_pred, classes = y_true == classes[0], y_pred == classes[0], [False, True]
     if not classes or not all(weights[y_true == name].any() for name in classes):
@@ -214,7 +185,7 @@ def auc_score(
     """
     y_true, weights = _truth(y_true, y_score, sample_weight)
     y_score = np.asarray(y_score, float)
-    classes = _scored_classes(pos_label, labels, y_true)
+    classes = scored_classes(pos_label, labels, y_true)
     masks = [y_true == name for name in classes]
     if not masks or not all(weights[mask].any() and weights[~mask].any() for mask in masks):
         return np.nan

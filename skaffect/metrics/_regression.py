@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_array, check_consistent_length
 
+from .._compat import BaseScorer
 from .._dsp.jit import Array
 from .._frame.index import level, rows_by_code
 from .._frame.pairing import check_order
 from .._frame.sequences import recording_groups
-from .._sklearn_compat import BaseScorer
 
 Measure = Callable[[Array, Array, Array], Array]
 

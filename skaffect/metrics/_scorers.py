@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import get_scorer
 
+from .._compat import BaseScorer
 from .._frame.pairing import check_order
-from .._sklearn_compat import BaseScorer
 from ._classification import auc_score, f1_score, gmean_score, sensitivity_score, specificity_score
 
 

@@ -4,6 +4,7 @@ from ._datasets import LeaveOneDatasetOut
 from ._evaluation.evaluate import evaluate
 from ._evaluation.leaks import LeakWarning
 from ._evaluation.result import Evaluation
+from ._evaluation.routing import group_parameters
 from ._scorable import ScorableFolds
 from ._search import TPESearchCV
 from ._spaces import search_space
@@ -20,5 +21,6 @@ __all__ = [
     "TPESearchCV",
     "WithinSubjectKFold",
     "evaluate",
+    "group_parameters",
     "search_space",
 ]

@@ -9,9 +9,9 @@ from sklearn.model_selection import BaseCrossValidator
 
 from .._dsp.jit import Array
 from .._frame.columns import frame_dtypes, is_timed
+from .._frame.folds import Split, group_codes
 from .._frame.index import subjects
 from .._frame.pairing import check_order
-from ._folds import Split, group_codes
 
 
 class LeaveOneDatasetOut(BaseCrossValidator):

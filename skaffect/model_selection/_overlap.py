@@ -5,7 +5,7 @@ import pandas as pd
 
 from .._dsp.jit import Array
 from .._frame.columns import is_signal, is_timed
-from ..windowing._grid import SLACK_S, row_starts
+from .._frame.grid import SLACK_S, row_starts
 
 
 def row_spans(X: pd.DataFrame, window_length: float | None) -> tuple[Array, Array]:

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator
 
-from ._folds import Split, class_codes
+from .._frame.folds import Split, class_codes
 
 
 class ScorableFolds(BaseCrossValidator):

@@ -16,9 +16,9 @@ from sklearn.utils import check_random_state, indexable
 from sklearn.utils.metadata_routing import MethodMapping
 from sklearn.utils.parallel import Parallel, delayed
 
+from .._compat import BaseSearchCV, Interval
+from .._frame.folds import Split, default_folds
 from .._frame.pairing import check_order
-from .._sklearn_compat import BaseSearchCV, Interval
-from ._folds import Split, default_folds
 from ._seeds import with_seeds
 from ._spaces import draw_candidate, search_space
 from ._split import SubjectKFold

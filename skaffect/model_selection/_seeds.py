@@ -1,32 +1,24 @@
 """Seeds for the parts of a model that have none."""
 
-from collections.abc import Iterator, Mapping
 from typing import Any
 
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 
+from .._steps.tree import walk
 
-def _unseeded(value: Any) -> Iterator[Any]:
-    """Yield the estimators and splitters at any depth, a search's candidates among them."""
-    if isinstance(value, Mapping | list | tuple):
-        for part in value.values() if isinstance(value, Mapping) else value:
-            yield from _unseeded(part)
-    elif isinstance(value, type | FrozenEstimator) or hasattr(value, "net_"):
-        return  # classes, frozen parts and fitted backbones are the user's own, not clones
-    elif hasattr(value, "get_params"):
-        for name, part in value.get_params(deep=False).items():
-            yield from [value] if name == "random_state" and part is None else _unseeded(part)
-    elif hasattr(value, "get_n_splits"):
-        if getattr(value, "random_state", 0) is None and getattr(value, "shuffle", True):
-            yield value
-        yield from _unseeded(getattr(value, "cv", None))
+
+def _is_a_clone(part: Any) -> bool:
+    """Return False for frozen parts and fitted backbones, which are the user's own objects."""
+    return not (isinstance(part, FrozenEstimator) or hasattr(part, "net_"))
 
 
 def with_seeds(model: Any, seed: int) -> Any:
-    """Return a clone in which every ``random_state`` of None is a number."""
+    """Return a clone in which every ``random_state`` of None is a number, a splitter's too."""
     model = clone(model)
     # Each part gets its own seed, or two alike in one ensemble would be copies.
-    for k, owner in enumerate(list(_unseeded(model))):
-        owner.random_state = seed + k  # set_params would refuse it for a pretrained encoder
+    for part in filter(_is_a_clone, walk(model, _is_a_clone)):
+        is_in_order = hasattr(part, "split") and not getattr(part, "shuffle", True)
+        if getattr(part, "random_state", 0) is None and not is_in_order:
+            part.random_state, seed = seed, seed + 1  # set_params would refuse it for an encoder
     return model

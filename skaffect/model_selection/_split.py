@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.model_selection import BaseCrossValidator, GroupKFold, KFold, StratifiedGroupKFold
 
 from .._dsp.jit import Array
+from .._frame.folds import group_codes
 from .._frame.pairing import check_order
-from ._folds import group_codes
 
 
 class _SubjectSplitter(BaseCrossValidator):

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.stats import rankdata
 
+from .._compat import fit_and_score, parameter_columns
 from .._dsp.jit import Array
-from .._sklearn_compat import fit_and_score, parameter_columns
 
 
 class Outcome(NamedTuple):

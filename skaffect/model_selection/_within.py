@@ -9,13 +9,20 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import BaseCrossValidator
 
+from .._compat import Interval, StrOptions, validate_params
+from .._constraints import NOT_NEGATIVE, POSITIVE
 from .._dsp.jit import Array
-from .._frame.base import NOT_NEGATIVE, POSITIVE
+from .._frame.folds import (
+    Split,
+    class_codes,
+    deal_groups,
+    group_codes,
+    has_one_class,
+    recording_codes,
+)
+from .._frame.grid import row_starts
 from .._frame.index import has_level, rows_by_code, subjects
 from .._frame.pairing import check_order
-from .._sklearn_compat import Interval, StrOptions, validate_params
-from ..windowing._grid import row_starts
-from ._folds import Split, class_codes, deal_groups, group_codes, has_one_class, recording_codes
 from ._overlap import overlaps_test, row_spans
 
 

@@ -10,12 +10,13 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 
+from .._compat import Interval
+from .._constraints import NOT_NEGATIVE
 from .._dsp.jit import Array
-from .._frame.base import NOT_NEGATIVE
 from .._frame.pairing import check_order
-from .._sklearn_compat import Interval
+from .._steps.definition import component, estimator
+from .._steps.tags import StepTags
 from ._base import Model
-from ._definition import component, estimator
 from ._inputs import Standardize, read_numbers
 from ._layers import Dense
 from ._table import Stacked, TableNetwork
@@ -117,6 +118,7 @@ class StackedAutoencoder(_Sparse):
     (100, 8)
     """
 
+    step_tags = StepTags(learns=True)
     max_epochs: int = 200
     plateau_patience: int | None = 20
     validation_fraction: float = 0.0

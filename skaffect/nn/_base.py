@@ -14,14 +14,14 @@ from skorch.callbacks import EarlyStopping
 from skorch.helper import predefined_split
 from torch import Tensor, nn
 
+from .._compat import check_sample_weight
 from .._dsp.jit import Array
+from .._frame.folds import validation_rows
 from .._frame.pairing import check_order
-from .._sklearn_compat import check_sample_weight
-from ..augmentation._base import Augmenter
-from ..augmentation._lists import named_augmenters
-from ..model_selection._folds import validation_rows
-from ..windowing._rows import count_rows
-from ._definition import component
+from .._frame.rows import count_rows
+from .._steps.augmenter import Augmenter
+from .._steps.augmenter_lists import named_augmenters
+from .._steps.definition import component
 from ._inputs import Standardize
 from ._layers import Dense, recycling
 from ._parameters import Training

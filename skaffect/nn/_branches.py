@@ -8,8 +8,9 @@ import pandas as pd
 from sklearn.utils import Tags
 from torch import Tensor, nn
 
+from .._compat import validate_parameter_constraints
+from .._constraints import NAMES, POSITIVE
 from .._dsp.jit import Array
-from .._frame.base import NAMES, POSITIVE
 from .._frame.columns import (
     check_same_columns,
     check_stated_rate,
@@ -19,10 +20,9 @@ from .._frame.columns import (
     select_columns,
 )
 from .._frame.timing import row_timing
-from .._sklearn_compat import validate_parameter_constraints
-from ..augmentation._base import Augmenter
+from .._steps.augmenter import Augmenter
+from .._steps.definition import component
 from ._base import Network, penalty_of
-from ._definition import component
 from ._inputs import Standardize, bridge_gaps, read_columns, read_numbers
 from ._layers import concatenate
 from ._training.altering import Alteration

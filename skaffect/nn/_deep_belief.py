@@ -6,9 +6,9 @@ import torch
 from sklearn.neural_network import BernoulliRBM
 from torch import nn
 
+from .._constraints import COUNT
 from .._dsp.jit import Array
-from .._frame.base import COUNT
-from ._definition import estimator
+from .._steps.definition import estimator
 from ._inputs import Standardize
 from ._table import Stacked, TableNetwork, sigmoid_layer
 from ._tasks import Classifier

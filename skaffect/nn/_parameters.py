@@ -9,10 +9,10 @@ import torch
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
-from .._frame.base import COUNT, NOT_NEGATIVE, POSITIVE
-from .._sklearn_compat import Interval, StrOptions
-from ..augmentation._lists import AUGMENTERS
-from ._definition import component
+from .._compat import Interval, StrOptions
+from .._constraints import COUNT, NOT_NEGATIVE, POSITIVE
+from .._steps.augmenter_lists import AUGMENTERS
+from .._steps.definition import component
 
 # These belong to one machine or one data set, and not to the weights.
 LOCAL = "callbacks", "checkpoint", "columns", "device", "progress"

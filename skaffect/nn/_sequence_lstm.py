@@ -8,14 +8,15 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
+from .._compat import StrOptions
+from .._constraints import COUNT
 from .._dsp.jit import Array
-from .._frame.base import COUNT
 from .._frame.index import has_level
+from .._frame.rows import check_rows_cover, count_rows, row_numbers
 from .._frame.sequences import in_time_order, recording_numbers
-from .._sklearn_compat import StrOptions
-from ..windowing._rows import check_rows_cover, count_rows, row_numbers
+from .._steps.definition import component, estimator
+from .._steps.tags import StepTags
 from ._base import Network
-from ._definition import component, estimator
 from ._inputs import Standardize, read_numbers
 from ._tasks import Classifier, Regressor
 from ._training.examples import Examples
@@ -82,6 +83,7 @@ class _SequenceLSTM(Network):
         In each direction.
     """
 
+    step_tags = StepTags(learns=True, reads_other_rows="recording")
     labels: str = "recording"
     sequences: str = "row"
     units: int = 20

@@ -8,8 +8,8 @@ import torch
 from torch import nn
 
 from .._dsp.jit import Array
+from .._steps.definition import component
 from ._base import Network
-from ._definition import component
 from ._inputs import read_numbers
 from ._layers import Dense
 from ._parameters import Training

@@ -11,11 +11,12 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from torch import nn
 
+from .._compat import StrOptions
 from .._dsp.jit import Array
 from .._frame.pairing import OrderedClassifier, OrderedRegressor
-from .._sklearn_compat import StrOptions
+from .._steps.definition import component
+from .._steps.tags import StepTags
 from ._base import Network
-from ._definition import component
 from ._training.trainer import ClassifierTrainer, RegressorTrainer
 
 
@@ -33,6 +34,7 @@ class Classifier(OrderedClassifier, Network):
     classes_ : ndarray
     """
 
+    step_tags = StepTags(learns=True)
     class_weight: Any = None
 
     _parameter_constraints: ClassVar = {"class_weight": [Mapping, StrOptions({"balanced"}), None]}
@@ -70,6 +72,8 @@ class Classifier(OrderedClassifier, Network):
 @component
 class Regressor(OrderedRegressor, Network):
     """A linear output for each of one or more targets, trained by squared error in their SDs."""
+
+    step_tags = StepTags(learns=True)
 
     def _targets(self, y: Any) -> tuple[Array, int]:
         y = check_array(y, dtype=float, ensure_2d=False, input_name="y")

@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 
 from .._dsp.jit import Array
+from .._ratings import dimension_name, find_dimension, level_edges, scale_ends
 from ..labels import quadrants
-from ..labels._levels import _edges, find_dimension
-from ..labels._scales import dimension_name, scale_ends
 from ._base import BLUE, GREY, ORANGE, Display, add_legend, dots
 from ._results import predictions_of
 
@@ -105,7 +104,9 @@ class ArousalValenceDisplay(Display):
             points,
             predicted=guesses,
             limits=limits,
-            thresholds=[_edges(threshold, 2, *pair)[0] for pair in zip(limits, AXES, strict=True)],
+            thresholds=[
+                level_edges(threshold, 2, *pair)[0] for pair in zip(limits, AXES, strict=True)
+            ],
             counts={name: int((found == name).sum()) for name in _CORNERS},
         ).plot(ax)
 

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 from sklearn.base import is_classifier
 from sklearn.metrics import check_scoring
-from sklearn.utils import _safe_indexing, check_consistent_length, check_random_state, check_scalar
+from sklearn.utils import check_consistent_length, check_random_state, check_scalar
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 from tqdm.auto import tqdm
 
 from .. import metrics
+from .._compat import safe_indexing
 from .._frame.index import has_level, level
 from .._frame.pairing import check_order
 from ._base import BLUE, GREY, INK, Display, add_legend, dots
@@ -165,7 +166,7 @@ class ImportanceDisplay(Display):
         _check_same_data(evaluation, X, y)
         scored = np.isin(np.arange(len(y)), evaluation.predictions["position"])
         folds = [
-            (fitted, _safe_indexing(X, test), _safe_indexing(y, test), scored[test])
+            (fitted, safe_indexing(X, test), safe_indexing(y, test), scored[test])
             for fitted, (_, test) in zip(models, evaluation.splits, strict=True)
         ]
         drops, metric = _measure(

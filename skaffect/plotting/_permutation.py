@@ -10,15 +10,16 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
-from sklearn.utils import Tags, _safe_indexing, get_tags
+from sklearn.utils import Tags, get_tags
 
+from .._compat import safe_indexing
 from .._dsp.jit import Array
-from .._frame.base import with_columns
+from .._frame.columns import with_columns
 from .._frame.index import has_level, level, rows_by_code
 from .._frame.kinds import kind_of_name
 from .._frame.ragged import RaggedArray
+from .._frame.rows import without_rows
 from ..windowing import WindowClassifier, WindowRegressor
-from ..windowing._rows import without_rows
 from ._rows import sources_of
 
 Groups = dict[Any, list[Any]]
@@ -195,7 +196,7 @@ def score_drops(
         given = frame.to_numpy() if as_array else frame
         if scored.all():
             return float(scorer(rest, given, y))
-        own_X, own_y = (_safe_indexing(rows, scored) for rows in (X, y))
+        own_X, own_y = (safe_indexing(rows, scored) for rows in (X, y))
         return float(scorer(_OnScoredRows(rest, given, scored), own_X, own_y))
 
     reference = score(table)

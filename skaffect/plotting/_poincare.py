@@ -5,8 +5,8 @@ from typing import Any, Self
 import numpy as np
 
 from .._dsp.jit import Array
+from .._steps.intervals import normal_of
 from ..features import HRVFeatures
-from ..features._hrv import normal_of
 from ._base import BLUE, GREEN, GREY, INK, RED, Display, add_legend, dots
 from ._rows import beats_frame, first_row, hrv_features, sources_of
 

@@ -10,7 +10,7 @@ from typing import Any
 from sklearn.metrics import PredictionErrorDisplay
 
 from .._files import replacing
-from ..labels._scales import dimension_name
+from .._ratings import dimension_name
 from . import _report_tables as tables
 from ._affect_plane import AXES, ArousalValenceDisplay
 from ._base import BLUE, WIDTH, Display

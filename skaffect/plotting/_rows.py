@@ -11,8 +11,8 @@ from .._frame.columns import frame_dtypes, is_timed
 from .._frame.construct import signal_frame
 from .._frame.kinds import STANDARD_UNITS, has_physical_unit
 from .._frame.signal import check_rate
+from .._steps.sources import Row, Source, beats_of, check_beats, find_sources, iterate_rows
 from ..features import HRVFeatures
-from ..features._sources import Row, Source, beats_of, check_beats, find_sources, iterate_rows
 
 
 def sources_of(frame: pd.DataFrame, attach_parts: bool = False) -> list[Source]:

@@ -8,8 +8,8 @@ import pandas as pd
 
 from .._dsp.intervals import LONGEST_INTERVAL
 from .._frame.columns import describe, frame_dtypes, is_timed, select_columns
+from .._frame.grid import row_durations, row_starts, timed_columns
 from ..features import EDAFeatures
-from ..windowing._grid import row_durations, row_starts, timed_columns
 from ._base import BLUE, GREEN, INK, ORANGE, PALE, RED, Display, add_legend, dots
 from ._rows import sources_of
 from ._text import short_label, short_labels

@@ -7,10 +7,10 @@ import numpy as np
 
 from .._dsp.jit import Array
 from .._dsp.spectrum import Spectrum
+from .._steps.bands import bands_for, check_nyquist, default_segment, spectrum_of
+from .._steps.features import covered
+from .._steps.intervals import BANDS, interval_spectrum, normal_of
 from ..features import BandPower, HRVFeatures
-from ..features._band_power import bands_for, check_nyquist, default_segment, spectrum_of
-from ..features._base import covered
-from ..features._hrv import BANDS, interval_spectrum, normal_of
 from ._base import INK, Display, add_legend, colour
 from ._rows import beats_frame, cell_frame, first_row, hrv_features, sources_of, standard_unit
 from ._text import printable, short_label

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from .._dsp.jit import Array
+from .._frame.grid import Pieces, row_starts, take_pieces
+from .._physiology.eda import check_eda
+from .._physiology.responses import find_responses
+from .._steps.sources import Row, Source, beats_of, check_beats
 from ..features import EDAFeatures, SignalQuality
-from ..features._scr import find_responses
-from ..features._sources import Row, Source, beats_of, check_beats
-from ..preprocessing._eda_decomposer import check_eda
-from ..windowing._grid import Pieces, row_starts, take_pieces
 from ._rows import first_row, sources_of, standard_unit, with_beats
 
 _BINS = 2000  # more than a screen has pixels across

@@ -3,6 +3,7 @@
 from ._beat_detector import BeatDetector
 from ._eda_decomposer import EDADecomposer
 from ._filters import Butterworth, FIRFilter
+from ._function_filter import FunctionFilter
 from ._gain_control import GainControl
 from ._gap_filler import GapFiller
 from ._log_compressor import LogCompressor
@@ -16,6 +17,7 @@ __all__ = [
     "Butterworth",
     "EDADecomposer",
     "FIRFilter",
+    "FunctionFilter",
     "GainControl",
     "GapFiller",
     "LogCompressor",

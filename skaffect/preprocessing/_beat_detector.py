@@ -1,46 +1,18 @@
 """Heartbeats from ECG and PPG."""
 
 import warnings
-from collections.abc import Callable
 from typing import Any, ClassVar
 
 import pandas as pd
 
-from .._dsp.intervals import flag_intervals
-from .._dsp.jit import Array
-from .._frame.base import FrameStep, with_columns
-from .._frame.beats import BeatsArray, BeatsRow
-from .._frame.columns import is_beats, kind_of
-from .._frame.signal import SignalArray, SignalDtype
+from .._compat import StrOptions
+from .._frame.beats import BeatsArray
+from .._frame.columns import is_beats, kind_of, with_columns
+from .._frame.signal import SignalArray
 from .._frame.threads import map_chunks
-from .._sklearn_compat import StrOptions
-from ._ecg.pan_tompkins import pan_tompkins
-from ._ecg.qrs import detect_qrs
-from ._ppg.pulses import detect_pulses
-
-LOWEST_RATES = {"ecg": 100.0, "ppg": 25.0}
-_ECG_METHODS = {"default": detect_qrs, "pan_tompkins": pan_tompkins}
-
-
-def beat_finder(
-    name: Any, dtype: SignalDtype, ecg_method: str = "default"
-) -> Callable[[Array], BeatsRow]:
-    """Return the function from one row of this column to its beats, or raise if it is too slow."""
-    kind, rate = dtype.signal_kind, dtype.rate
-    # A device's true rate can lie a little under its nominal one.
-    if rate < 0.98 * LOWEST_RATES[kind]:
-        raise ValueError(
-            f"Beat detection expected {kind.upper()} at {LOWEST_RATES[kind]:g} Hz or more, but "
-            f"{name!r} is at {rate:g} Hz. Check the rate, and detect beats before any Resampler."
-        )
-
-    detect = _ECG_METHODS[ecg_method] if kind == "ecg" else detect_pulses
-
-    def find(x: Array) -> BeatsRow:
-        times, trusted = detect(x, rate)
-        return times, flag_intervals(times, trusted), len(x) / rate
-
-    return find
+from .._physiology.beats import ECG_METHODS, LOWEST_RATES, beat_finder
+from .._steps.base import FrameStep
+from .._steps.tags import StepTags
 
 
 class BeatDetector(FrameStep):
@@ -76,9 +48,10 @@ class BeatDetector(FrameStep):
     ['ecg', 'ecg_beats']
     """
 
+    step_tags = StepTags()
     _parameter_constraints: ClassVar = {
         **FrameStep._parameter_constraints,
-        "ecg_method": [StrOptions(set(_ECG_METHODS))],
+        "ecg_method": [StrOptions(set(ECG_METHODS))],
         "kind": [StrOptions(set(LOWEST_RATES))],
         "overwrite": ["boolean"],
     }

@@ -6,34 +6,23 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from .._dsp.jit import Array
-from .._frame.base import POSITIVE, FrameStep, with_columns
-from .._frame.columns import kind_of
-from .._frame.kinds import STANDARD_UNITS, UNKNOWN_UNIT, has_physical_unit
-from .._frame.plausible import unit_error
+from .._compat import Interval, StrOptions
+from .._constraints import POSITIVE
+from .._frame.columns import kind_of, with_columns
+from .._frame.kinds import STANDARD_UNITS, has_physical_unit
 from .._frame.signal import SignalArray, SignalDtype
 from .._frame.threads import map_chunks
-from .._sklearn_compat import Interval, StrOptions
-from ._eda_tonic import DEFAULT_CUTOFF, LOWEST_RATE, METHODS, tonic_part, without_dropouts
-
-PARTS = ("tonic", "phasic")
-
-
-def check_eda(name: Any, dtype: SignalDtype) -> None:
-    """Raise if a column is too slow to show a response, or in a unit that nobody has stated."""
-    if dtype.unit == UNKNOWN_UNIT:
-        came = "its values look like counts or ohms"
-        raise unit_error(name, "eda", came, " of signal_frame or from_array")
-    if dtype.rate < LOWEST_RATE:
-        raise ValueError(
-            f"Expected EDA at {LOWEST_RATE:g} Hz or more, but {name!r} is at {dtype.rate:g} Hz. "
-            "Check the rate, or describe the column with StatisticalFeatures."
-        )
-
-
-def on_skin(x: Array, dtype: SignalDtype) -> Array:
-    """Return a row in standard units with its dropouts as gaps, where the unit can tell them."""
-    return without_dropouts(x, dtype.rate) if has_physical_unit("eda", dtype.unit) else x.copy()
+from .._physiology.eda import (
+    DEFAULT_CUTOFF,
+    LOWEST_RATE,
+    METHODS,
+    PARTS,
+    check_eda,
+    on_skin,
+    tonic_part,
+)
+from .._steps.base import FrameStep
+from .._steps.tags import StepTags
 
 
 class EDADecomposer(FrameStep):
@@ -63,6 +52,7 @@ class EDADecomposer(FrameStep):
         Threads that share the rows.
     """
 
+    step_tags = StepTags()
     _parameter_constraints: ClassVar = {
         **FrameStep._parameter_constraints,
         "method": [StrOptions(set(METHODS))],

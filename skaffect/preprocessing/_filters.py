@@ -6,13 +6,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from .._compat import Interval
+from .._constraints import POSITIVE
 from .._dsp.fir import convolve
 from .._dsp.gaps import across_gaps
 from .._dsp.iir import butterworth, filter_in_place
 from .._dsp.jit import Array
-from .._frame.base import POSITIVE, RowFunction, SignalStep
 from .._frame.signal import SignalDtype
-from .._sklearn_compat import Interval
+from .._steps.base import RowFunction, SignalStep
+from .._steps.tags import StepTags
 
 MAX_TAPS = 2_000_001
 # A Hamming window of n taps has a transition band this many times rate / n wide.
@@ -22,6 +24,7 @@ _HAMMING_TRANSITION = 3.3
 class _Filter(SignalStep):
     """Checks the frequencies, and keeps gaps from spreading."""
 
+    step_tags = StepTags()
     highpass: float | None
     lowpass: float | None
     notch: Any

@@ -6,12 +6,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from .._compat import Interval
+from .._constraints import POSITIVE
 from .._dsp.gaps import across_gaps
 from .._dsp.jit import Array, kernel
-from .._frame.base import POSITIVE, RowFunction, SignalStep
 from .._frame.kinds import ARBITRARY_UNIT
 from .._frame.signal import SignalDtype
-from .._sklearn_compat import Interval
+from .._steps.base import RowFunction, SignalStep
+from .._steps.tags import StepTags
 
 
 @kernel
@@ -51,6 +53,7 @@ class GainControl(SignalStep):
         Threads that share the rows.
     """
 
+    step_tags = StepTags()
     _parameter_constraints: ClassVar = {
         **SignalStep._parameter_constraints,
         "window": [POSITIVE],

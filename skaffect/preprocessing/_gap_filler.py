@@ -2,10 +2,12 @@
 
 from typing import Any, ClassVar
 
+from .._constraints import POSITIVE
 from .._dsp.gaps import count_missing, fill_gaps
 from .._dsp.jit import Array
-from .._frame.base import POSITIVE, RowFunction, SignalStep
 from .._frame.signal import SignalDtype
+from .._steps.base import RowFunction, SignalStep
+from .._steps.tags import StepTags
 
 
 class GapFiller(SignalStep):
@@ -30,6 +32,7 @@ class GapFiller(SignalStep):
     array([[ 1.,  2.,  3., nan, nan,  6.]])
     """
 
+    step_tags = StepTags()
     _parameter_constraints: ClassVar = {
         **SignalStep._parameter_constraints,
         "max_gap": [POSITIVE],

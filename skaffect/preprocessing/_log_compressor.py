@@ -8,10 +8,11 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from .._constraints import POSITIVE
 from .._dsp.jit import Array
 from .._dsp.statistics import quantiles
-from .._frame.base import POSITIVE
 from .._frame.pairing import check_order
+from .._steps.tags import StepTags
 
 
 class LogCompressor(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -30,6 +31,7 @@ class LogCompressor(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     scale_ : ndarray of shape (n_features,)
     """
 
+    step_tags = StepTags(learns=True)
     _parameter_constraints: ClassVar = {"knee": [POSITIVE]}
 
     def __init__(self, knee: float = 0.3) -> None:

@@ -8,13 +8,15 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import validate_data
 
+from .._compat import Interval
+from .._constraints import POSITIVE
 from .._dsp.jit import Array
 from .._dsp.statistics import quantiles
-from .._frame.base import POSITIVE, FrameStep, with_columns
-from .._frame.columns import Dtypes, is_signal
+from .._frame.columns import Dtypes, is_signal, with_columns
 from .._frame.index import has_level, level
 from .._frame.sequences import in_time_order, recording_numbers, window_times
-from .._sklearn_compat import Interval
+from .._steps.base import FrameStep
+from .._steps.tags import StepTags
 from ._pooled import number_table, select_poolable
 
 # What make the median and the mean absolute deviation of normal values their SD.
@@ -76,6 +78,7 @@ class OutlierInterpolator(FrameStep):
     array([60., 62., 64., 66., 63.])
     """
 
+    step_tags = StepTags(reads_other_rows="recording")
     _parameter_constraints: ClassVar = {
         **FrameStep._parameter_constraints,
         "threshold": [POSITIVE],
@@ -101,9 +104,6 @@ class OutlierInterpolator(FrameStep):
 
     def _select(self, dtypes: Dtypes) -> list[Any]:
         return select_poolable(dtypes, self.columns, type(self).__name__)
-
-    def _why_not_cacheable(self) -> str:
-        return "reads other rows"
 
     def _series(self, frame: pd.DataFrame) -> Array:
         if has_level(frame, "row"):

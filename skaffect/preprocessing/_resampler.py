@@ -6,12 +6,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from .._constraints import POSITIVE
 from .._dsp.fir import resample
 from .._dsp.gaps import across_gaps
 from .._dsp.jit import Array
-from .._frame.base import POSITIVE, RowFunction, SignalStep
 from .._frame.columns import Dtypes, is_signal, select_columns
 from .._frame.signal import SignalDtype, check_rate
+from .._steps.base import RowFunction, SignalStep
+from .._steps.tags import StepTags
 
 MAX_RATIO = 100_000
 
@@ -41,6 +43,7 @@ class Resampler(SignalStep):
         The new rate of each column.
     """
 
+    step_tags = StepTags()
     _parameter_constraints: ClassVar = {
         **SignalStep._parameter_constraints,
         "target": [POSITIVE, Mapping, callable],

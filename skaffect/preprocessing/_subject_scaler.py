@@ -9,15 +9,17 @@ from pandas.api.types import is_list_like
 from sklearn.utils.multiclass import type_of_target
 from xxhash import xxh3_64_digest, xxh3_64_intdigest
 
+from .._compat import StrOptions
+from .._constraints import COUNT
 from .._dsp.gaps import finite
 from .._dsp.jit import Array, kernel
 from .._dsp.statistics import QUARTILES, moments, quantiles
-from .._frame.base import COUNT, FrameStep, with_columns
-from .._frame.columns import is_signal
+from .._frame.columns import is_signal, with_columns
 from .._frame.index import has_level, level, subject_rows, subjects
 from .._frame.kinds import ARBITRARY_UNIT
 from .._frame.signal import SignalDtype
-from .._sklearn_compat import StrOptions
+from .._steps.base import FrameStep
+from .._steps.tags import StepTags
 from ._pooled import is_poolable, map_rows, number_table, pool
 from ._population import ClassMix, Population
 
@@ -145,6 +147,21 @@ class SubjectScaler(FrameStep):
         self.use_labels = use_labels
         self.trust_names = trust_names
 
+    @property
+    def step_tags(self) -> StepTags:
+        """What the step does with these parameters."""
+        return StepTags(
+            learns=True,
+            reads_other_rows=True,
+            baseline=self._baselines(),
+            remembers_subjects=self.trust_names,
+        )
+
+    def _baselines(self) -> tuple[Any, ...]:
+        if self.baseline is None:
+            return ()
+        return tuple(self.baseline) if is_list_like(self.baseline) else (self.baseline,)
+
     def _accepts(self, dtype: Any) -> bool:
         return is_poolable(dtype)
 
@@ -224,8 +241,7 @@ class SubjectScaler(FrameStep):
         signals, numbers = self._split_columns()
         is_reference = np.ones(len(frame), bool)
         if self.baseline is not None:
-            names = self.baseline if is_list_like(self.baseline) else [self.baseline]
-            is_reference = pd.Index(level(frame, "recording")).isin(names)
+            is_reference = pd.Index(level(frame, "recording")).isin(self._baselines())
             one_is_enough = not numbers or self.method not in _SPREAD_METHODS
         else:
             one_is_enough = not (numbers or has_level(frame, "start")) and (
@@ -257,9 +273,6 @@ class SubjectScaler(FrameStep):
             "enough of them; single rows work after that. If they are the training subject of "
             "that name, set trust_names=True."
         )
-
-    def _why_not_cacheable(self) -> str:
-        return "reads other rows"
 
     def _strangers(self, frame: pd.DataFrame, groups: Groups) -> Groups:
         """Return the subjects for whom nothing but a name, if that, points to known statistics."""

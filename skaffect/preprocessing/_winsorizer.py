@@ -5,13 +5,15 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from .._compat import StrOptions
+from .._constraints import FRACTION
 from .._dsp.gaps import finite
 from .._dsp.jit import Array, kernel
 from .._dsp.statistics import quantiles
-from .._frame.base import FRACTION, SignalStep, with_columns
-from .._frame.columns import Dtypes, array_of, is_signal
+from .._frame.columns import Dtypes, array_of, is_signal, with_columns
 from .._frame.index import subject_rows
-from .._sklearn_compat import StrOptions
+from .._steps.base import SignalStep
+from .._steps.tags import StepTags
 from ._pooled import map_rows, number_table, pool, select_poolable
 
 
@@ -67,6 +69,11 @@ class Winsorizer(SignalStep):
         self.columns = columns
         self.rate = rate
 
+    @property
+    def step_tags(self) -> StepTags:
+        """What the step does with these parameters."""
+        return StepTags(learns=self.scope == "fit", reads_other_rows=self.scope == "subject")
+
     def _select(self, dtypes: Dtypes) -> list[Any]:
         if self.scope == "row":
             return super()._select(dtypes)
@@ -99,9 +106,6 @@ class Winsorizer(SignalStep):
             self.limits_ = {
                 name: self._limits(self._values(frame, name), slice(None)) for name in self.columns_
             }
-
-    def _why_not_cacheable(self) -> str | None:
-        return {"subject": "reads other rows", "fit": "learns its limits"}.get(self.scope)
 
     def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         groups = list(subject_rows(frame).values()) if self.scope == "subject" else []

@@ -10,8 +10,8 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from .._frame.columns import OfKind
+from .._physiology.eda import MEDIAN_WINDOW_S
 from ..features import Cached, FearFeatures
-from ..features._fear import MEDIAN_WINDOW_S
 from ..preprocessing import BeatDetector, EDADecomposer, FIRFilter, GainControl, SubjectScaler
 from ..windowing import Trimmer
 

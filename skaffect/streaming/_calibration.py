@@ -1,15 +1,16 @@
 """A `SubjectScaler` for one wearer."""
 
 import warnings
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from .._dsp.jit import Array
+from .._frame.grid import take_pieces, timed_columns, window_grid
 from .._frame.index import has_level, level
+from .._steps.tags import StepTags
 from ..preprocessing import SubjectScaler
-from ..windowing._grid import take_pieces, timed_columns, window_grid
 
 # The subject of every live window. A live scaler knows nobody else, so no name can be mistaken.
 WEARER = "wearer"
@@ -51,18 +52,29 @@ class WearerScaler(SubjectScaler):
     """Without statistics, it learns them from the rows that reach it, wherever it is nested."""
 
     _is_usual: Array  # for each column, whether most training subjects had statistics
+    step_tags = StepTags(learns=True)
+
+    @classmethod
+    def replacing(cls, scaler: SubjectScaler, known_subject: Any) -> Self:
+        """Return a scaler like the fitted one, which knows `known_subject` alone, or nobody."""
+        known = scaler.statistics_
+        if known_subject is not None and known_subject not in known:
+            raise ValueError(
+                "Expected known_subject among those that SubjectScaler has statistics for, such as "
+                f"{list(known)[:3]}; got {known_subject!r}. For a new wearer, pass calibration=."
+            )
+        own = cls()
+        own.__dict__ = vars(scaler) | {"trust_names": True}
+        own._is_usual = np.isfinite(list(known.values())).all(axis=1).mean(axis=0) > 0.5
+        own.statistics_ = {} if known_subject is None else {WEARER: known[known_subject]}
+        return own
 
     def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         if not self.statistics_:
-            self.calibrate(self._as_baseline(frame))
+            names = self._baselines()
+            is_named = not names or pd.Index(level(frame, "recording")).isin(names).any()
+            self.calibrate(frame if is_named else with_level(frame, "recording", names[0]))
         return super()._transform(frame)
-
-    def _as_baseline(self, frame: pd.DataFrame) -> pd.DataFrame:
-        if self.baseline is None:
-            return frame
-        names = list(self.baseline) if pd.api.types.is_list_like(self.baseline) else [self.baseline]
-        is_named = pd.Index(level(frame, "recording")).isin(names).any()
-        return frame if is_named else with_level(frame, "recording", names[0])
 
     def is_calibrated(self) -> bool:
         return WEARER in self.statistics_ and bool(np.isfinite(self.statistics_[WEARER]).any())
@@ -76,21 +88,3 @@ class WearerScaler(SubjectScaler):
                 "They count as missing in every answer, until calibrate() is given better data.",
                 stacklevel=2,
             )
-
-
-def for_wearer(scaler: Any, known_subject: Any) -> WearerScaler:
-    """Turn a private copy of a scaler into one that knows `known_subject` alone, or nobody."""
-    if known_subject is not None and known_subject not in scaler.statistics_:
-        raise ValueError(
-            f"Expected known_subject among those that SubjectScaler has statistics for, such as "
-            f"{list(scaler.statistics_)[:3]}; got {known_subject!r}. For a new wearer, pass "
-            "calibration=."
-        )
-    scaler.__class__ = WearerScaler  # in place, since any kind of meta-estimator may hold it
-    is_known = np.isfinite(list(scaler.statistics_.values())).all(axis=1)
-    scaler._is_usual = is_known.mean(axis=0) > 0.5
-    scaler.statistics_ = (
-        {} if known_subject is None else {WEARER: scaler.statistics_[known_subject]}
-    )
-    scaler.trust_names = True  # the stream's one name is the wearer's
-    return scaler

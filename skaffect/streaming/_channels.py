@@ -15,9 +15,9 @@ import numpy as np
 from .._dsp.intervals import LONGEST_INTERVAL, flag_intervals
 from .._dsp.jit import Array
 from .._frame.beats import BeatsArray, BeatsDtype
+from .._frame.grid import SLACK_S
 from .._frame.ragged import RaggedArray
 from .._frame.signal import SignalArray, SignalDtype, sample_spans
-from ..windowing._grid import SLACK_S
 from ._chunks import as_numbers
 
 _LEAP_S = 5.0  # a stamp that skips more than this may be wrong, which the next one shows

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -10,45 +9,60 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from .._dsp.jit import Array
-from .._frame.columns import frame_dtypes, is_timed
+from .._frame.columns import frame_dtypes, has_signals, is_timed
+from .._frame.grid import Pieces, check_grid, row_durations, take_pieces, timed_columns
 from .._frame.index import has_level
 from .._frame.ragged import RaggedArray
+from .._steps.tags import get_step_tags
+from .._steps.tree import in_line, with_replacements
 from ..features import Cached
 from ..preprocessing import SubjectScaler, Winsorizer
 from ..windowing import Trimmer, Windower
-from ..windowing._grid import Pieces, check_grid, row_durations, take_pieces, timed_columns
-from . import _shortcuts
-from ._calibration import WEARER, as_wearer, for_wearer, full_windows
+from ._calibration import WEARER, WearerScaler, as_wearer, full_windows
 from ._steps import (
-    Uncached,
     first_on_windows,
-    in_line,
     input_dtypes,
     parts,
     timing_of,
     unread_columns,
-    why_not_live,
 )
+from ._trial import made_up_windows, require_live, try_in_turn
 
 _MOST_SAMPLES = 10**8  # in a window or a calibration
 
 
-def _private_steps(model: Any) -> list[Any]:
+class MissingFeatures(ValueError):
+    """A step has refused a row with NaN in it."""
+
+
+def _call(step: Any, method: str, X: Any) -> Any:
+    try:
+        return getattr(step, method)(X)
+    except ValueError as error:
+        if not has_signals(X) and np.any(pd.isna(X)):
+            raise MissingFeatures(f"{type(step).__name__}: {str(error).splitlines()[0]}") from error
+        raise
+
+
+def _private_steps(model: Any, known_subject: Any) -> list[Any]:
+    """Return a copy of the model's steps, or raise if one declares that it cannot run live."""
     if not hasattr(model, "predict"):
         raise TypeError(
             f"Expected a fitted model that can predict, but this {type(model).__name__} cannot. "
             "End a Pipeline in a classifier or regressor, and refit a search."
         )
     check_is_fitted(model)
-    steps = deepcopy(in_line(model))
-    for part in list(parts(steps)):
-        if reason := why_not_live(part):
-            raise ValueError(
-                f"Expected steps that can answer for one window alone, but {type(part).__name__} "
-                f"{reason}. Fit a pipeline without it for live use."
-            )
+    steps = in_line(model)
+    scalers = [part for part in parts(steps) if type(part) is SubjectScaler]
+    steps = with_replacements(
+        steps, [(s, WearerScaler.replacing(s, known_subject)) for s in scalers]
+    )
+    for part in parts(steps):
         if isinstance(part, Cached):
-            part.__class__ = Uncached
+            part.max_bytes = 0  # live windows never repeat, and do not belong on a disk
+        # The stream does the cutting of these two itself.
+        if (tags := get_step_tags(part)) and not isinstance(part, Windower | Trimmer):
+            require_live(part, tags)
     return steps
 
 
@@ -78,7 +92,7 @@ class LiveModel:
         like: pd.DataFrame | None,
         known_subject: Any,
     ) -> None:
-        steps = _private_steps(model)
+        steps = _private_steps(model, known_subject)
         self._find_columns(steps, constants, like)
         at = first_on_windows(steps)
         self._before, self._after = steps[:at], steps[at:]
@@ -86,8 +100,9 @@ class LiveModel:
         self._find_grid(windower, length, step)
         self._live = [step for step in self._before if not isinstance(step, Trimmer)]
         self.per_window = [type(step).__name__ for step in self._live if not _is_pointwise(step)]
-        scalers = {id(part): part for part in parts(steps) if isinstance(part, SubjectScaler)}
-        self.scalers = [for_wearer(scaler, known_subject) for scaler in scalers.values()]
+        self.scalers = list(
+            {id(p): p for p in parts(steps) if isinstance(p, WearerScaler)}.values()
+        )
         for part in self._before:
             if isinstance(part, SubjectScaler) and not part._split_columns()[1]:
                 part.min_rows = 1  # a recording to calibrate on is no window, however short
@@ -98,6 +113,7 @@ class LiveModel:
         has_probabilities = self.classes is not None and hasattr(last, "predict_proba")
         self.probability_names = [f"proba_{c}" for c in last.classes_] if has_probabilities else []
         self._levels = [pd.Index([WEARER]), pd.Index(["live"])]
+        self._try_undeclared_steps()
 
     def _find_columns(self, steps: list[Any], constants: Mapping[Any, Any], like: Any) -> None:
         dtypes = input_dtypes(steps) if like is None else frame_dtypes(like)
@@ -179,14 +195,11 @@ class LiveModel:
 
     def answer(self, window: pd.DataFrame) -> tuple[Array, Array]:
         """Return the prediction for a frame of one window, and its probabilities, if any."""
-        index, last = window.index, self._after[-1]
-        X = _shortcuts.prepare(self._after, self._prepared(window), index)
-        if not self.probability_names:
-            return np.ravel(_shortcuts.call(last, "predict", X, index)), np.empty(0)
-        probabilities = np.ravel(_shortcuts.call(last, "predict_proba", X, index))
-        if _shortcuts.predicts_the_likeliest(last):
-            return last.classes_[[probabilities.argmax()]], probabilities
-        return np.ravel(_shortcuts.call(last, "predict", X, index)), probabilities
+        X, last = self._prepared(window), self._after[-1]
+        for step in self._after[:-1]:
+            X = _call(step, "transform", X)
+        chances = _call(last, "predict_proba", X) if self.probability_names else np.empty(0)
+        return np.ravel(_call(last, "predict", X)), np.ravel(chances)
 
     def count_targets(self, window: pd.DataFrame) -> int:
         """Return how many values a prediction has, which only an answer shows; 1 if none comes."""
@@ -195,8 +208,21 @@ class LiveModel:
             if self.classes is None and timing_of([last]).length:
                 return len(self.answer(window)[0])
             if self.classes is None:
-                return np.size(_shortcuts.call(last, "predict", zeros, window.index))
+                names = getattr(last, "feature_names_in_", None)
+                return np.size(
+                    last.predict(
+                        zeros if names is None else pd.DataFrame(zeros, window.index, names)
+                    )
+                )
         return 1
+
+    def _try_undeclared_steps(self) -> None:
+        """Raise unless each makes the same of made-up windows together as of each alone."""
+        known = [scaler.statistics_ for scaler in self.scalers]
+        X = made_up_windows(self._blank, self.channels, self.length)
+        try_in_turn([*self._live, *self._after], X)
+        for scaler, statistics in zip(self.scalers, known, strict=True):
+            scaler.statistics_ = statistics
 
     def calibrate(self, X: pd.DataFrame) -> bool:
         """Give the scalers the statistics of `X`; False if it has nothing to tell."""

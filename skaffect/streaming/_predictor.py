@@ -8,11 +8,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from .._frame.base import FINITE, NOT_NEGATIVE, POSITIVE
-from .._sklearn_compat import Interval, validate_parameter_constraints
+from .._compat import Interval, validate_parameter_constraints
+from .._constraints import FINITE, NOT_NEGATIVE, POSITIVE
 from ._chunks import by_channel
-from ._model import LiveModel
-from ._shortcuts import MissingFeatures
+from ._model import LiveModel, MissingFeatures
 from ._stream import Stream, Window
 
 _CONSTRAINTS = {
@@ -32,7 +31,8 @@ class StreamPredictor:
 
     The answers are those of the pipeline for the windows that `make_windows` would cut from the
     whole recording, however it is split into chunks. Memory does not grow with time. A step that
-    reads other rows is refused.
+    reads other rows is refused. One that does not declare `skaffect.base.StepTags` is tried on
+    made-up windows to find that out.
 
     Parameters
     ----------

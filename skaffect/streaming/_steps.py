@@ -1,77 +1,19 @@
-"""What a fitted model consists of, what it reads, and whether it can answer window by window."""
+"""What a fitted model consists of, and what it reads."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from sklearn.compose import ColumnTransformer
-from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
-from sklearn.utils import get_tags
 
-from .._frame.base import FrameStep
 from .._frame.timing import RowTiming
+from .._steps.base import FrameStep
+from .._steps.tree import estimators
 from ..features import Cached
-from ..features._cache import vetting
-from ..labels import DelayedRegressor
-from ..preprocessing import SubjectScaler
 from ..windowing import Trimmer, Windower
-from ..windowing._estimators import _WindowEstimator
 
 
-class Uncached(Cached):
-    """A `Cached` that only computes: live windows never repeat, and do not belong on a disk."""
-
-    def transform(self, X: Any) -> Any:
-        return vetting.transform(self.step_, X)
-
-
-def _is_sampler(step: Any) -> bool:
-    return hasattr(step, "fit_resample") and not hasattr(step, "transform")
-
-
-def in_line(model: Any) -> list[Any]:
-    """Return the steps that a row passes in turn, out of their Pipelines and wrappers."""
-    if model is None or isinstance(model, str) or _is_sampler(model):
-        return []
-    if isinstance(model, Pipeline):
-        return [step for _, part in model.steps for step in in_line(part)]
-    if isinstance(model, FrozenEstimator):
-        return in_line(model.estimator)
-    if isinstance(model, _WindowEstimator):
-        return in_line(getattr(model, "estimator_", model.estimator))
-    if hasattr(model, "best_estimator_"):
-        return in_line(model.best_estimator_)
-    return [model]
-
-
-def parts(value: Any) -> Iterator[Any]:
-    """Yield the estimators in `value` at any depth, in the order that they act."""
-    if isinstance(value, list | tuple | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from parts(item)
-    elif not isinstance(value, type) and (hasattr(value, "fit") or hasattr(value, "predict_proba")):
-        for step in in_line(value):
-            own = getattr(step, "__dict__", {})
-            if isinstance(step, FrameStep) and "columns_" not in own:
-                continue  # only a template for a fitted clone
-            yield step
-            if not isinstance(step, FrameStep) and "net_" not in own:
-                cloned = {name.removeprefix("named_")[:-1] for name in own if name.endswith("_")}
-                yield from parts([item for name, item in own.items() if name not in cloned])
-
-
-def why_not_live(step: Any) -> str | None:
-    """Return what keeps a step from answering for one window alone, if anything."""
-    if isinstance(step, FrameStep):
-        if get_tags(step).non_deterministic:
-            return "draws at random"
-        reads_others = step._why_not_cacheable() == "reads other rows"
-        reads_others &= type(step) is not SubjectScaler  # which can be calibrated
-    elif isinstance(step, DelayedRegressor):
-        reads_others = step.delay != 0
-    else:  # by name, because importing it would load torch
-        reads_others = any(kind.__name__ == "_SequenceLSTM" for kind in type(step).__mro__)
-    return "reads other rows" if reads_others else None
+def parts(value: Any) -> list[Any]:
+    """Return the estimators in `value`, without those that are only templates for fitted clones."""
+    return [p for p in estimators(value) if not isinstance(p, FrameStep) or hasattr(p, "columns_")]
 
 
 def timing_of(steps: list[Any]) -> RowTiming:

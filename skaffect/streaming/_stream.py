@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from .._frame.columns import is_signal
-from ..windowing._grid import SLACK_S, count_windows
+from .._frame.grid import SLACK_S, count_windows
 from ._channels import BeatsChannel, Channel, SignalChannel
 from ._model import LiveModel
 

@@ -6,8 +6,9 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
-from .._frame.base import FrameStep
 from .._frame.columns import Dtypes, describe
+from .._steps.base import FrameStep
+from .._steps.tags import StepTags
 from ._base import REMAINDER
 from ._cropper import REGIONS
 
@@ -53,6 +54,7 @@ class ActionUnitSelector(FrameStep):
     (['AU12_r'], ['AU06', 'AU11'])
     """
 
+    step_tags = StepTags()
     _parameter_constraints: ClassVar = {"region": [REGIONS], "remainder": [REMAINDER]}
 
     def __init__(self, region: str = "lower", *, remainder: str = "drop") -> None:

@@ -11,12 +11,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from .._compat import Interval, StrOptions
+from .._constraints import POSITIVE
 from .._dsp.jit import Array
-from .._frame.base import POSITIVE
 from .._frame.columns import frame_dtypes
-from .._sklearn_compat import Interval, StrOptions
+from .._steps.definition import estimator
+from .._steps.tags import StepTags
 from ..nn._base import Model
-from ..nn._definition import estimator
 from ..nn._tasks import Regressor
 from ..nn._training.devices import find_device
 from ..nn._training.examples import Examples
@@ -67,6 +68,7 @@ class CNNRegressor(Regressor):
         The image column, if there are several. Other columns are not read.
     """
 
+    step_tags = StepTags(learns=True)
     backbone: Any = field(default="mobilenet_v2", kw_only=False)
     size: int = 280
     loss: str = "mse"

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
+from .._compat import Interval, StrOptions
 from .._dsp.jit import Array
-from .._frame.base import with_columns
+from .._frame.columns import with_columns
 from .._frame.index import rows_by_code
 from .._frame.sequences import nearest, recording_groups, window_times
-from .._sklearn_compat import Interval, StrOptions
+from .._steps.tags import StepTags
 from ._base import ImageStep
 from ._cascade import find_face
 
@@ -60,6 +61,7 @@ class FaceCropper(ImageStep):
         Threads that share the frames.
     """
 
+    step_tags = StepTags(reads_other_rows="recording")
     _parameter_constraints: ClassVar = {
         **ImageStep._parameter_constraints,
         "region": [REGIONS],
@@ -84,9 +86,6 @@ class FaceCropper(ImageStep):
         self.on_no_face = on_no_face
         self.column = column
         self.n_jobs = n_jobs
-
-    def _why_not_cacheable(self) -> str:
-        return "reads other rows"
 
     def _names_added(self) -> list[Any]:
         return ["face_found"]

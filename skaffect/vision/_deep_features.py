@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from .._steps.tags import StepTags
 from ..nn._parameters import SavedByTorch, Training, refuse_changes
 from ..nn._training.devices import find_device
 from ._backbone import Backbone, embed
@@ -39,6 +40,7 @@ class DeepFeatures(ImageFeatures, SavedByTorch):
     network_ : torch.nn.Module or CNNRegressor
     """
 
+    step_tags = StepTags(learns=True)
     _parameter_constraints: ClassVar = {
         **ImageFeatures._parameter_constraints,
         **{name: Training._parameter_constraints[name] for name in ("device", "precision")},
@@ -91,9 +93,6 @@ class DeepFeatures(ImageFeatures, SavedByTorch):
     def fit_transform(self, X: Any, y: Any = None, groups: Any = None) -> Any:
         """Fit the step to `X` and apply it."""
         return self.fit(X, y, groups).transform(X)
-
-    def _why_not_cacheable(self) -> str:
-        return "holds a network"
 
     def _fit(self, frame: pd.DataFrame, y: Any) -> None:
         network = self.backbone

@@ -7,8 +7,9 @@ import pandas as pd
 from PIL import Image
 from skimage.registration import optical_flow_ilk
 
+from .._constraints import NOT_NEGATIVE
 from .._dsp.jit import Array
-from .._frame.base import NOT_NEGATIVE
+from .._steps.tags import StepTags
 from ._base import REMAINDER, ImageFeatures
 from ._images import crop
 
@@ -44,6 +45,7 @@ class OpticalFlowFeatures(ImageFeatures):
         For the columns of X, the images among them.
     """
 
+    step_tags = StepTags()
     _parameter_constraints: ClassVar = {
         **ImageFeatures._parameter_constraints,
         "margin": [NOT_NEGATIVE],

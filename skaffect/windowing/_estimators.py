@@ -19,10 +19,11 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from .._compat import HasMethods
 from .._dsp.jit import Array
 from .._frame.pairing import OrderedClassifier, OrderedRegressor, check_order
-from .._sklearn_compat import HasMethods
-from ._rows import check_rows_cover, count_rows, mean_by_row, row_numbers, without_rows
+from .._frame.rows import check_rows_cover, count_rows, mean_by_row, row_numbers, without_rows
+from .._steps.tags import StepTags
 
 
 def _inner_has(method: str) -> Callable[[Any], bool]:
@@ -135,6 +136,8 @@ class WindowClassifier(OrderedClassifier, _WindowEstimator):
     classes_ : ndarray
     """
 
+    step_tags = StepTags(learns=True, reads_other_rows="recording")
+
     def predict(self, X: Any) -> Array:
         """Return one class per row."""
         check_is_fitted(self, "estimator_")
@@ -186,6 +189,8 @@ class WindowRegressor(OrderedRegressor, _WindowEstimator):
     ----------
     estimator_ : regressor
     """
+
+    step_tags = StepTags(learns=True, reads_other_rows="recording")
 
     def predict(self, X: Any) -> Array:
         """Return each row's prediction, the mean over its windows."""

@@ -7,15 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._compat import validate_params
+from .._constraints import NOT_NEGATIVE, POSITIVE
 from .._dsp.jit import Array
-from .._frame.base import NOT_NEGATIVE, POSITIVE
-from .._frame.index import level
-from .._sklearn_compat import validate_params
-from ._grid import SLACK_S, Pieces, row_durations, row_starts, take_pieces, timed_columns
+from .._frame.grid import SLACK_S, Pieces, row_durations, row_starts, take_pieces, timed_columns
+from .._frame.index import EVENT_ONSET, UNMARKED, level
 from ._segments import match_segments, read_segments
 
-EVENT_ONSET = "event_onset"  # the column of an epoch's seconds before its event
-UNMARKED = "unmarked"  # among the attrs of a table of markers, the recordings that have none
 _INSTANT_S = 1e-4
 
 

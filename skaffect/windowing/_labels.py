@@ -7,8 +7,8 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from .._dsp.jit import Array, kernel
+from .._frame.grid import SLACK_S, Pieces
 from .._frame.signal import SignalArray
-from ._grid import SLACK_S, Pieces
 from ._segments import match_segments, read_segments
 
 

@@ -6,13 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._compat import StrOptions, validate_params
+from .._constraints import FRACTION
 from .._dsp.jit import Array
-from .._frame.base import FRACTION
 from .._frame.columns import is_signal
-from .._frame.index import has_level
-from .._frame.pairing import check_order
-from .._sklearn_compat import StrOptions, validate_params
-from ._grid import (
+from .._frame.grid import (
     GRID_CONSTRAINTS,
     Pieces,
     row_durations,
@@ -21,6 +19,8 @@ from ._grid import (
     timed_columns,
     window_grid,
 )
+from .._frame.index import has_level
+from .._frame.pairing import check_order
 from ._labels import Timeline, label_windows, signal_timeline, table_timeline
 from ._segments import is_segment_table, report_unused_rows
 

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from .._frame.base import FrameStep
 from .._frame.columns import Dtypes, describe
 from .._frame.index import has_level
-from ._rows import check_rows_cover, row_numbers
+from .._frame.rows import check_rows_cover, row_numbers
+from .._steps.base import FrameStep
+from .._steps.tags import StepTags
 
 STATISTICS = ("mean", "median", "std", "min", "max", "first", "last")
 
@@ -33,6 +34,7 @@ class WindowPooling(FrameStep):
         the columns keep their names; with a list they become ``<column>_<statistic>``.
     """
 
+    step_tags = StepTags(reads_other_rows="recording", changes_rows=True)
     _parameter_constraints: ClassVar = {"statistics": [str, list, tuple]}
 
     def __init__(self, statistics: Any = "mean") -> None:
@@ -67,9 +69,6 @@ class WindowPooling(FrameStep):
         if isinstance(self.statistics, str):
             return self.columns_
         return [f"{name}_{statistic}" for name in self.columns_ for statistic in self.statistics]
-
-    def _why_not_cacheable(self) -> str:
-        return "reads other rows"
 
     def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         rows, index = row_numbers(frame), frame.index

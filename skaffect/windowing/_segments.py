@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from .._dsp.jit import Array
+from .._frame.grid import SLACK_S, Pieces, row_durations, row_starts, take_pieces, timed_columns
 from .._frame.index import has_level, level
-from ._grid import SLACK_S, Pieces, row_durations, row_starts, take_pieces, timed_columns
 
 _SMALL_OVERRUN_S = 10.0  # by which a protocol's times and a device's stop may differ unremarked
 _USUAL_TRIM_S = 60.0

@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from .._frame.base import NOT_NEGATIVE, FrameStep
+from .._constraints import NOT_NEGATIVE
 from .._frame.columns import is_timed
-from .._frame.index import has_level, level
-from ._grid import Pieces, row_durations, take_pieces, timed_columns
-
-ALREADY_CUT = "already_cut"  # among the attrs of a frame whose rows are all labelled time
+from .._frame.grid import Pieces, row_durations, take_pieces, timed_columns
+from .._frame.index import ALREADY_CUT, has_level, level
+from .._steps.base import FrameStep
+from .._steps.tags import StepTags
 
 
 class Trimmer(FrameStep):
@@ -41,6 +41,7 @@ class Trimmer(FrameStep):
     ann     0         30.0   <eda 60 s at 4 Hz>
     """
 
+    step_tags = StepTags(changes_rows=True)
     _parameter_constraints: ClassVar = {
         **FrameStep._parameter_constraints,
         "start": [NOT_NEGATIVE],
@@ -64,9 +65,6 @@ class Trimmer(FrameStep):
 
     def _accepts(self, dtype: Any) -> bool:
         return is_timed(dtype)
-
-    def _why_not_cacheable(self) -> str:
-        return "changes the index"
 
     def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         shortest, longest = row_durations(timed_columns(frame))

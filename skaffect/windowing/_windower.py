@@ -4,9 +4,10 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
-from .._frame.base import FrameStep
 from .._frame.columns import is_timed
-from ._grid import GRID_CONSTRAINTS, check_grid, take_pieces, window_grid
+from .._frame.grid import GRID_CONSTRAINTS, check_grid, take_pieces, window_grid
+from .._steps.base import FrameStep
+from .._steps.tags import StepTags
 
 
 class Windower(FrameStep):
@@ -50,6 +51,7 @@ class Windower(FrameStep):
     bo      1         0.0   1    <eda 20 s at 4 Hz>
     """
 
+    step_tags = StepTags(changes_rows=True)
     _parameter_constraints: ClassVar = {
         **FrameStep._parameter_constraints,
         **GRID_CONSTRAINTS,
@@ -84,9 +86,6 @@ class Windower(FrameStep):
 
     def _fit(self, frame: pd.DataFrame, y: Any) -> None:
         check_grid(self.dtypes_, self.length, self.trim)
-
-    def _why_not_cacheable(self) -> str:
-        return "changes the rows"
 
     def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         windows, _ = window_grid(frame, self.length, self.step, self.trim, self.last, self.until)

@@ -9,10 +9,10 @@ import pandas as pd
 from numpy.random import Generator
 from sklearn.utils import Bunch, check_random_state
 
-from ..._frame.base import COUNT, NAMES
+from ..._compat import Interval, validate_params
+from ..._constraints import COUNT, NAMES
 from ..._frame.construct import signal_frame
 from ..._frame.signal import check_rate
-from ..._sklearn_compat import Interval, validate_params
 from ...io._channels import Channels, select_channels
 from .._labels import CALM, STRESS, TARGET_NAMES
 from .body import Streams, simulate_body

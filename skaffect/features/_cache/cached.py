@@ -2,6 +2,7 @@
 
 import os
 from contextlib import closing
+from numbers import Integral
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -11,16 +12,18 @@ from sklearn.base import BaseEstimator, MetaEstimatorMixin, TransformerMixin
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
+from ..._compat import HasMethods, Interval
 from ..._dsp.jit import Array
-from ..._frame.base import COUNT, FrameStep
 from ..._frame.columns import check_same_columns, frame_dtypes
 from ..._frame.pairing import check_order
+from ..._frame.rows import without_rows
 from ..._frame.timing import row_timing
-from ..._sklearn_compat import HasMethods
-from .keys import noting_writes, row_keys, settings_key
+from ..._steps.base import FrameStep
+from ..._steps.fingerprint import noting_writes, row_keys, settings_key
+from ..._steps.tags import StepTags
 from .rows import pack, unpack
 from .store import Store, is_ours, temporary_folder
-from .vetting import Layout, check_settings, find_layout, fit_idly, transform
+from .vetting import Layout, find_layout, fit_without_learning, transform
 
 _SHARES = 16  # of the rows that are missing; a worker takes one at a time
 _LOCKS = 256
@@ -38,12 +41,14 @@ class Cached(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
     ----------
     step : transformer
         One that treats each row alone, or a Pipeline or union of such. A step that learns, draws
-        at random or reads other rows is refused. Tune it as ``cached__step__<parameter>``.
+        at random or reads other rows is refused; an undeclared one is tried on a few rows.
+        Tune it as ``cached__step__<parameter>``.
     location : path, optional
         A folder in which results outlast the process. By default they lie in a private temporary
         folder, which is removed when the process ends. Inputs are stored as digests only.
     max_bytes : int, default=2**30
-        The cache's size; the oldest rows make room. Steps with one `location` share it.
+        The cache's size; the oldest rows make room. Steps with one `location` share it. At 0,
+        nothing is kept.
 
     Attributes
     ----------
@@ -62,16 +67,17 @@ class Cached(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
     _parameter_constraints: ClassVar = {
         "step": [HasMethods(["fit", "transform", "get_params"])],
         "location": [str, os.PathLike, None],
-        "max_bytes": [COUNT],
+        "max_bytes": [Interval(Integral, 0, None, closed="left")],
     }
     _inherited_folder: str | None = None
+    step_tags = StepTags()  # since it refuses any step that does more
 
     def __init__(self, step: Any, location: Any = None, *, max_bytes: int = 2**30) -> None:
         self.step = step
         self.location = location
         self.max_bytes = max_bytes
 
-    def _temporary_folder(self) -> str:
+    def _temporary_folder(self) -> str | None:
         inherited = self._inherited_folder
         return inherited if inherited and is_ours(inherited) else temporary_folder()
 
@@ -91,8 +97,7 @@ class Cached(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
         """Check that the step can be cached, and fit a clone of it to the columns of `X`."""
         self._validate_params()
         check_order(X, y=y)
-        check_settings(self.step)
-        self.step_ = fit_idly(self.step, X)
+        self.step_ = fit_without_learning(self.step, X, y)
         frame, _ = self._as_frame(X)
         self._dtypes = frame_dtypes(frame)
         self._row_timing = row_timing(frame, self._dtypes)
@@ -113,11 +118,13 @@ class Cached(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
         dtypes, layout = frame_dtypes(frame), self._layout
         check_same_columns(self._dtypes, dtypes, layout.read, "Cached")
         dtypes = {name: dtypes[name] for name in self._dtypes}
+        folder = self.max_bytes and (self.location or self._temporary_folder())
+        if not folder:
+            return self.step_.transform(X) if ndim else transform(self.step_, frame[list(dtypes)])
         settings = settings_key(self.step_, dtypes)
         read = [frame[name] for name in layout.read]
-        read += [pd.Series(list(frame.index))] * layout.reads_index
+        read += [pd.Series(list(without_rows(frame).index))] if layout.reads_index else []
         keys = row_keys(settings, read)
-        folder = self._temporary_folder() if self.location is None else self.location
         with closing(Store(Path(folder).expanduser(), self.max_bytes)) as store:
             found = store.get(keys)
             if not found.keys() >= set(keys):

@@ -34,14 +34,15 @@ def is_ours(folder: str | None) -> bool:
         return False
 
 
-def temporary_folder() -> str:
-    """Return this process's private folder, which goes when it ends or is killed."""
-    with _creating:
+def temporary_folder() -> str | None:
+    """Return this process's private folder, which goes when it ends; None if none can be made."""
+    with _creating, suppress(OSError):
         if not _temporary or not is_ours(_temporary[-1]):
             _temporary.append(tempfile.mkdtemp(prefix="skaffect-cache-"))
             resource_tracker.register(_temporary[-1], "folder")
             Finalize(None, _remove, (_temporary[-1],), exitpriority=0)
         return _temporary[-1]
+    return None
 
 
 class Store:

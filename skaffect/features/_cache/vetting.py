@@ -1,19 +1,24 @@
 """Which steps may be cached, what they read and what they give."""
 
-from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 from sklearn.base import clone
-from sklearn.compose import ColumnTransformer
-from sklearn.pipeline import FeatureUnion, Pipeline
 
-from ..._frame.base import FrameStep, with_columns
-from ..._frame.columns import frame_dtypes, is_timed
+from ..._dsp.jit import Array
+from ..._frame.columns import frame_dtypes, is_timed, with_columns
+from ..._frame.index import has_level, level
+from ..._steps.base import FrameStep, SignalStep
+from ..._steps.features import FeatureStep
+from ..._steps.probe import draws_at_random, fitted_state, needs_probing, observe
+from ..._steps.tags import get_step_tags
+from ..._steps.tree import in_line, members
 
 _NOT_LEARNED = {"n_features_in_", "feature_names_in_"}
+_BY_SIGNAL = SignalStep._transform, FeatureStep._transform
 
 
 class Layout(NamedTuple):
@@ -32,55 +37,42 @@ def _refuse(step: Any, reason: str) -> NoReturn:
     )
 
 
-def _leaves(step: Any) -> Iterator[Any]:
-    if isinstance(step, Pipeline):
-        parts = step.steps
-    elif isinstance(step, FeatureUnion):
-        parts = step.transformer_list
-    elif isinstance(step, ColumnTransformer):
-        parts = getattr(step, "transformers_", [*step.transformers, ("", step.remainder)])
-    else:
-        if not isinstance(step, str | None):
-            yield step
-        return
-    for part in parts:
-        yield from _leaves(part[1])
-
-
-def check_settings(step: Any) -> None:
-    """Raise if the parameters of `step` show that it cannot be cached."""
-    for leaf in _leaves(step):
-        if isinstance(leaf, FrameStep) and (reason := leaf._why_not_cacheable()):
-            _refuse(leaf, reason)
-        if "random_state" in leaf.get_params(deep=False):
-            _refuse(leaf, "draws at random")
-
-
-def _learned(leaf: Any) -> set[str]:
+def _learned(part: Any) -> set[str]:
     """Return the attributes that fitting has filled, but for flags and the input's columns."""
-    fresh = vars(clone(leaf))
-    filled = (name for name, value in vars(leaf).items() if not isinstance(value, bool | None))
+    fresh = vars(clone(part))
+    filled = (name for name, value in vars(part).items() if not isinstance(value, bool | None))
     return {name for name in filled if fresh.get(name) is None} - _NOT_LEARNED
 
 
-def fit_idly(step: Any, X: pd.DataFrame) -> Any:
-    """Return a fitted clone, without the work on `X` that the parts of a Pipeline would do."""
-    leaves = list(_leaves(step))
-    if leaves == [step]:
-        fitted = clone(step).fit(X)
-    elif all(isinstance(leaf, FrameStep) for leaf in leaves) and isinstance(X, pd.DataFrame):
-        blank = {
-            name: X[name].array.take([-1], allow_fill=True)
-            for name, dtype in frame_dtypes(X).items()
-            if is_timed(dtype)
-        }
-        fitted = clone(step).fit(with_columns(X[:1], blank))
-    else:
-        fitted = clone(step).fit(X[:2])
-    for leaf in _leaves(fitted):
-        if not isinstance(leaf, FrameStep) and (learned := _learned(leaf)):
-            _refuse(leaf, f"learns {', '.join(sorted(learned))}")
-    return fitted
+def _is_known(part: Any) -> bool:
+    """Return whether a step says what it does, and which columns it reads."""
+    return isinstance(part, FrameStep) and get_step_tags(part) is not None
+
+
+def fit_without_learning(step: Any, X: pd.DataFrame, y: Any) -> Any:
+    """Return a fitted clone, or raise if `step` cannot be cached. Few rows are computed for it."""
+    parts = members(step)
+    for part in parts:
+        if (tags := get_step_tags(part)) and tags.habits():
+            _refuse(part, tags.habits()[0])
+    is_single = len(parts) == 1 and parts[0] is step
+    if all(map(_is_known, parts)) and is_single:
+        return clone(step).fit(X)
+    if all(map(_is_known, parts)):
+        timed = (name for name, dtype in frame_dtypes(X).items() if is_timed(dtype))
+        blank = {name: X[name].array.take([-1], allow_fill=True) for name in timed}
+        return clone(step).fit(with_columns(X[:1], blank))
+    # What a step keeps of some rows and not of others, it has learned.
+    few, others = (
+        clone(step).fit(X[rows], None if y is None else np.asarray(y)[rows])
+        for rows in (slice(2), slice(None if is_single else -3, None))
+    )
+    for part, other in zip(members(few), members(others), strict=True):
+        if get_step_tags(part) is None:
+            learned = () if isinstance(part, FrameStep) else _learned(part)
+            if learned or fitted_state(part) != fitted_state(other):
+                _refuse(part, f"learns {', '.join(sorted(learned))}".strip())
+    return others
 
 
 def transform(step: Any, X: pd.DataFrame) -> pd.DataFrame:
@@ -101,37 +93,33 @@ def transform(step: Any, X: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(result, X.index, names).infer_objects()
 
 
-def _probe(step: Any, X: pd.DataFrame) -> pd.DataFrame:
-    """Return a few rows' result, or raise if the first, last or a gappy one differs alone."""
-    gappy = np.flatnonzero(X.isna().any(axis=1))[:1]
-    rows = np.union1d(np.arange(min(len(X), 3)), gappy)
-    together = transform(step, X.iloc[rows])
-    for row in {rows[0], rows[-1], *gappy}:
-        expected, alone = together[rows == row], transform(step, X.iloc[[row]])
-        try:
-            pd.testing.assert_frame_equal(expected, alone, check_dtype=False, rtol=1e-9, atol=0)
-        except AssertionError:
-            _refuse(step, "reads other rows or draws at random")
-    return together
+def _telling_rows(X: pd.DataFrame) -> Array:
+    """Return a few rows: the ends, one with a gap, and three of one person to be pooled."""
+    people = pd.factorize(level(X, "subject") if has_level(X, "subject") else np.zeros(len(X)))[0]
+    alike = np.flatnonzero(people == np.bincount(people + 1).argmax() - 1)[:3]
+    return np.unique([0, len(X) - 1, *alike, *np.flatnonzero(X.isna().any(axis=1))[:1]])
 
 
 def find_layout(step: Any, X: pd.DataFrame) -> Layout:
-    """Return the layout of a fitted step. One from another library is tried on a few rows."""
-    leaves = list(_leaves(step))
-    is_own = all(isinstance(leaf, FrameStep) for leaf in leaves)
-    in_line = [part for _, part in step.steps] if isinstance(step, Pipeline) else [step]
-    if is_own and leaves == in_line:
-        dtypes = frame_dtypes(transform(step, X[:0]))
-        used = {name for leaf in leaves for name in leaf.columns_}
+    """Return the layout of a fitted step. One that is undeclared is tried on a few rows."""
+    parts, act = members(step), partial(transform, step)
+    is_known, tried = all(map(_is_known, parts)), X[:0]
+    if not is_known:
+        tried = X.iloc[_telling_rows(X)]
+        if habits := observe(act, tried).habits():
+            _refuse(step, habits[0])
+    elif needs_probing(step) and draws_at_random(act, X.iloc[[X.isna().sum(axis=1).argmin()]]):
+        _refuse(step, "draws at random")
+    read, computed = list(X), (dtypes := frame_dtypes(act(tried)))
+    is_plain = is_known and list(map(id, parts)) == list(map(id, in_line(step)))
+    if is_plain:
+        used = {name for part in parts for name in part.columns_}
+        changed = used.union(*(part._names_added() for part in parts))
+        computed = {n: dtype for n, dtype in dtypes.items() if n in changed or n not in X}
+    # A step that is given the whole frame may read any of it.
+    if by_signal := is_plain and all(type(part)._transform in _BY_SIGNAL for part in parts):
         read = [name for name in X if name in used]
-        added = {name for leaf in leaves for name in leaf._names_added()}
-        computed = {
-            n: dtype for n, dtype in dtypes.items() if n in used or n in added or n not in X
-        }
-    else:
-        read = list(X)
-        dtypes = computed = frame_dtypes(transform(step, X[:0]) if is_own else _probe(step, X))
     for name, dtype in computed.items():
         if not (is_timed(dtype) or is_numeric_dtype(dtype)):
             _refuse(step, f"gives {name!r} as {dtype}, and only numbers and signals are kept")
-    return Layout(read, computed, list(dtypes), not is_own)
+    return Layout(read, computed, list(dtypes), not by_signal)

@@ -5,7 +5,7 @@ import numpy as np
 from ..._dsp.jit import Array, kernel
 from ..._dsp.smoothing import smoothed
 from ..._dsp.statistics import moments, quantiles
-from .._scr import find_responses
+from ..._physiology.responses import find_responses
 from .common import longest_stretch
 
 WORKING_RATE = 4.0

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Tags
 
+from ..._compat import Interval, StrOptions
 from ..._frame.index import has_level
-from ..._sklearn_compat import Interval, StrOptions
-from .._base import MIN_COVERAGE, Group
+from ..._steps.features import MIN_COVERAGE, Group
+from ..._steps.sources import Source
+from ..._steps.tags import StepTags
 from .._series import SeriesStep
-from .._sources import Source
 from .calculators import PRESETS, Calculator, quiet, read_preset, read_settings, tsfresh_module
 
 
@@ -109,6 +110,11 @@ class TsfreshFeatures(SeriesStep):
         self.remainder = remainder
         self.rate = rate
         self.n_jobs = n_jobs
+
+    @property
+    def step_tags(self) -> StepTags:
+        """What the step does with these parameters."""
+        return StepTags(learns=bool(self.select))
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the settings; with `select`, learn the relevant features from one label a row."""
@@ -218,9 +224,6 @@ class TsfreshFeatures(SeriesStep):
     def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         with quiet():  # once, around all the threads
             return super()._transform(frame)
-
-    def _why_not_cacheable(self) -> str | None:
-        return "learns which features are relevant" if self.select else None
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

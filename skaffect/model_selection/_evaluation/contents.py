@@ -1,43 +1,55 @@
 """What the audit needs to know about the inside of a fitted model."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from pandas.api.types import is_list_like
 from sklearn.frozen import FrozenEstimator
 
-from .parts import parts
+from ..._frame.rows import count_rows
+from ..._steps.probe import finest_method, observe
+from ..._steps.tags import StepTags, get_step_tags
+from ..._steps.tree import estimators, in_line
 from .routing import splits_by_row
 
 
 class Contents(NamedTuple):
     """What one fold's model holds."""
 
-    references: list[list[Any] | None]  # of each step that pools a subject: its baselines, if any
-    trusts_names: bool  # so that a subject who was trained on keeps the training rows' statistics
+    readers: list[tuple[str, StepTags]]  # the steps that pool a subject's rows, by their class
+    unknown: list[str]  # the undeclared steps that could not be tried
     pretrained: list[set[Any]]  # the subjects that each such part saw; empty where unknown
     row_splitters: set[str]  # the classes of the parts that split without regard to subjects
 
 
 def _subjects_seen(model: Any) -> list[set[Any]]:
     # Encoders are known by their attribute, so that torch need not be imported.
-    seen = (vars(part).get("subjects_") for part in parts(model))
+    seen = (vars(part).get("subjects_") for part in estimators(model))
     return [names for names in seen if isinstance(names, set)]
 
 
-def contents(model: Any) -> Contents:
-    from ...preprocessing import SubjectScaler, Winsorizer
+def _tried(model: Any, X: Any) -> Iterator[tuple[Any, StepTags | None]]:
+    """Yield each step with an undeclared part, and what it does to `X`; None if that is unclear."""
+    steps = in_line(model)
+    for number, step in enumerate(steps, 1):
+        act = finest_method(step, is_last := number == len(steps))
+        if None in (tags := list(map(get_step_tags, estimators(step)))):
+            is_hidden = count_rows(X) < 2 or any(own.reads_other_rows for own in tags if own)
+            seen = None if is_hidden else observe(act, X)
+            yield step, None if seen is None or seen.changes_rows or seen.draws_at_random else seen
+        X = X if is_last else act(X)
 
-    found = list(parts(model))
-    baselines = [part.baseline for part in found if isinstance(part, SubjectScaler)]
-    baselines += [None for p in found if isinstance(p, Winsorizer) and p.scope == "subject"]
+
+def contents(model: Any, tested: Any = None) -> Contents:
+    """Return what the parts of `model` declare, and what the others do to the `tested` rows."""
+    found, tried = estimators(model), [] if tested is None else list(_tried(model, tested))
+    tagged = [*zip(found, map(get_step_tags, found), strict=True), *tried]
     frozen = [part for part in found if isinstance(part, FrozenEstimator)]
     backbones = (vars(part).get("backbone") for part in found)
     frozen += [network for network in backbones if hasattr(network, "net_")]  # of DeepFeatures
-    not_refitted = set(map(id, parts(frozen)))
+    not_refitted = set(map(id, estimators(frozen)))
     return Contents(
-        [b if b is None else list(b) if is_list_like(b) else [b] for b in baselines],
-        not any(p.scope == "subject" for p in found if isinstance(p, Winsorizer))
-        and all(part.trust_names for part in found if isinstance(part, SubjectScaler)),
+        [(type(p).__name__, tags) for p, tags in tagged if tags and tags.reads_other_rows is True],
+        [type(step).__name__ for step, tags in tried if tags is None],
         _subjects_seen(model) + [set() for part in frozen if not _subjects_seen(part)],
         {type(p).__name__ for p in found if id(p) not in not_refitted and splits_by_row(p)},
     )

@@ -10,15 +10,16 @@ import pandas as pd
 from sklearn.base import is_classifier
 from sklearn.utils import check_random_state
 
-from ..._frame.base import POSITIVE
+from ..._compat import HasMethods, Interval, validate_params
+from ..._constraints import POSITIVE
 from ..._frame.pairing import check_order
-from ..._sklearn_compat import HasMethods, Interval, validate_params
 from .baselines import baseline_rows
 from .columns import telling_columns
 from .comparisons import by_metric, compare_pairs, rank_models
 from .fitting import Fold, fit_models
 from .leaks import Finding, LeakWarning, model_leaks, shared_subjects, split_sides
 from .measures import find_metrics, positive_class
+from .parts import has_timed_columns
 from .predictions import Tested
 from .result import Evaluation
 from .samples import shared_samples
@@ -208,4 +209,5 @@ def _audit(
     yield telling_columns(task, shortcuts)
     for model, own in folds.items():
         yield from model_leaks(task, sides, model, [fold.contents for fold in own])
-        yield shortcuts.of_features(model, own[0].missing)
+        missing = next((fold.missing for fold in own if fold.missing is not None), None)
+        yield shortcuts.of_features(model, missing if has_timed_columns(task.X) else None)

@@ -12,11 +12,12 @@ from sklearn.utils.parallel import Parallel, delayed
 from tqdm import tqdm
 
 from ..._dsp.jit import Array
-from .._folds import Split
+from ..._frame.folds import Split
+from ..._steps.tree import walk
 from .._seeds import with_seeds
 from .contents import Contents, contents
-from .head import behead, take_rows
-from .parts import has_timed_columns, missing_features, parts, transformers
+from .head import split_off_stateless_steps, take_rows
+from .parts import missing_features, transformers
 from .routing import group_parameters
 from .task import Task
 
@@ -47,7 +48,7 @@ class _Job(NamedTuple):
     classes: Array | None
     is_windowed: bool
     group_parameters: list[str]
-    finds_missing: bool
+    is_inspected: bool  # the audit looks closely at one fold of each model
     keeps_estimator: bool
     is_parallel: bool
 
@@ -85,7 +86,7 @@ def _answer(model: Any, X: Any, n_rows: int, classes: Array | None) -> Answers:
     codes = _class_positions(predicted, classes)
     if hasattr(model, "predict_proba"):
         return Answers(codes, _by_class(model.predict_proba(X), model, classes, 0.0))
-    by_pair = any(vars(part).get("decision_function_shape") == "ovo" for part in parts(model))
+    by_pair = any(getattr(part, "decision_function_shape", "") == "ovo" for part in walk(model))
     if not hasattr(model, "decision_function") or (by_pair and len(model.classes_) > 2):
         return Answers(codes)
     values = np.asarray(model.decision_function(X))
@@ -102,13 +103,15 @@ def _fit_fold(job: _Job, model: Any, X: Any, y: Array, groups: Any) -> tuple[str
         # Dask would send out each tree of a forest as a task, and add up their votes in any order.
         with parallel_config("threading", n_jobs=1) if job.is_parallel else nullcontext():
             model.fit(take_rows(X, train, job.is_windowed), y[train], **params)
-            answers = _answer(model, take_rows(X, test, job.is_windowed), len(test), job.classes)
-            missing = missing_features(model, X, len(y)) if job.finds_missing else None
+            tested = take_rows(X, test, job.is_windowed)
+            answers = _answer(model, tested, len(test), job.classes)
+            found = contents(model, tested if job.is_inspected else None)
+            missing = missing_features(model, X, len(y)) if job.is_inspected else None
     except Exception as error:
         error.add_note(f"This happened to the model {job.name!r} in fold {job.number}.")
         raise
     kept = model if job.keeps_estimator else None
-    return job.name, job.number, Fold(answers, contents(model), missing, kept)
+    return job.name, job.number, Fold(answers, found, missing, kept)
 
 
 def fit_models(
@@ -125,16 +128,20 @@ def fit_models(
     hide, total = None if progress is None else not progress, len(models) * len(task.splits)
     with tqdm(desc="evaluate", total=total, unit="fit", leave=False, disable=hide) as bar:
         done: dict[Any, Any] = {}
-        cut = {name: behead(with_seeds(m, seed), task.X, done) for name, m in models.items()}
+        cut = {
+            name: split_off_stateless_steps(with_seeds(m, seed), task.X, done)
+            for name, m in models.items()
+        }
         done.clear()
         calls, is_parallel = [], effective_n_jobs(n_jobs) > 1
+        largest = int(np.argmax([len(test) for _, test in task.splits]))
         for name, model in models.items():
             routes = group_parameters(model)
             _, X, is_windowed, rest = cut[name]
             for k, split in enumerate(task.splits):
-                finds = audit and k == 0 and has_timed_columns(task.X)
+                inspects = audit and k == largest
                 job = _Job(
-                    name, k, split, task.classes, is_windowed, routes, finds, keep, is_parallel
+                    name, k, split, task.classes, is_windowed, routes, inspects, keep, is_parallel
                 )
                 calls.append(delayed(_fit_fold)(job, rest, X, task.y, task.groups))
         folds = {}

@@ -75,9 +75,9 @@ def shared_subjects(task: Task, sides: list[_Sides]) -> Finding:
 def _baseline_rows(task: Task, sides: list[_Sides], model: str, folds: list[Contents]) -> Finding:
     recordings, both = pd.Index(task.index_level("recording")), np.zeros(len(task.y), bool)
     for side, fold in zip(sides, folds, strict=True):
-        names = [name for reference in fold.references for name in reference or ()]
-        rows = side.new_rows if fold.trusts_names else side.rows
-        both[rows] |= recordings[rows].isin(names)
+        for _, tags in fold.readers:
+            rows = side.new_rows if tags.remembers_subjects else side.rows
+            both[rows] |= recordings[rows].isin(tags.baseline)
     if not both.any():
         return Finding("baseline rows", model, "ok", 0, "No scored row is a scaler's reference.")
     names = recordings[both].unique().tolist()
@@ -91,18 +91,22 @@ def _baseline_rows(task: Task, sides: list[_Sides], model: str, folds: list[Cont
 
 def _scaling(sides: list[_Sides], model: str, folds: list[Contents]) -> Finding:
     check = "scaling on test rows"
-    read: set[Any] = set()
-    for side, fold in zip(sides, folds, strict=True):
-        if None in fold.references:
-            read |= side.tested - side.trained if fold.trusts_names else side.tested
-    if not read:
-        return Finding(check, model, "ok", 0, "No scaler pools a subject's test rows.")
-    detail = (
-        f"A per-subject step reads the unlabelled test rows of {len(read)} subject(s). The scores "
-        "hold only where a new person's rows come together, in a like mix of classes; report them "
-        "apart."
-    )
-    return Finding(check, model, "warning", len(read), detail)
+    read: dict[Any, str] = {}
+    for name, tags in dict.fromkeys(pair for fold in folds for pair in fold.readers):
+        for side in () if tags.baseline else sides:
+            new = side.tested - side.trained if tags.remembers_subjects else side.tested
+            read |= dict.fromkeys(new, name)
+    if read:
+        detail = (
+            f"{min(read.values())} reads the unlabelled test rows of {len(read)} subject(s). The "
+            "scores hold only where a new person's rows come together, in a like mix of classes; "
+            "report them apart."
+        )
+        return Finding(check, model, "warning", len(read), detail)
+    if unknown := sorted({name for fold in folds for name in fold.unknown}):
+        detail = f"Trying {unknown} did not show whether it reads other rows. Declare step_tags."
+        return Finding(check, model, "not checked", np.nan, detail)
+    return Finding(check, model, "ok", 0, "No step declares or was seen to pool test rows.")
 
 
 def _pretraining(sides: list[_Sides], model: str, folds: list[Contents]) -> Finding:

@@ -12,10 +12,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import get_scorer, get_scorer_names, log_loss, make_scorer
 from sklearn.utils.metaestimators import available_if
 
+from ..._classes import require_positive, scored_classes
+from ..._compat import BaseScorer
 from ..._dsp.jit import Array
 from ..._frame.index import rows_by_code
-from ..._sklearn_compat import BaseScorer
-from ...metrics._classification import _scored_classes, require_positive
 from .predictions import Rows
 from .sums import TRACE_SCORES, Moments, class_counts, class_scores, moments, weighted_auc
 
@@ -189,7 +189,7 @@ def _name(given: Any) -> str:
 
 def positive_class(classes: Array | None, pos_label: Any) -> Any:
     """Return the one class that is scored against the others; None if all are in turn."""
-    scored = [] if classes is None else _scored_classes(pos_label, classes)
+    scored = [] if classes is None else scored_classes(pos_label, classes)
     return scored[0] if len(scored) == 1 else None
 
 

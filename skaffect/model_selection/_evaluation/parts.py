@@ -1,37 +1,15 @@
 """The parts of a model, and the features that they make."""
 
-from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, is_classifier, is_regressor
+from sklearn.base import is_classifier, is_regressor
 from sklearn.pipeline import Pipeline
 
 from ..._dsp.jit import Array
 from ..._frame.columns import is_timed
-from ...windowing._rows import mean_by_row, row_numbers
-
-
-def package_of(value: Any) -> str:
-    return type(value).__module__.partition(".")[0]
-
-
-def parts(value: Any, seen: set[int] | None = None) -> Iterator[Any]:
-    """Yield the estimators in `value` at any depth; fitted ones instead of their templates."""
-    seen = set() if seen is None else seen
-    if isinstance(value, BaseEstimator):
-        if id(value) in seen:
-            return
-        seen.add(id(value))
-        yield value
-        own = vars(value)
-        inner = [part for name, part in own.items() if f"{name}_" not in own]
-        value = [own["best_estimator_"]] if "best_estimator_" in own else inner
-    if isinstance(value, Mapping | list | tuple):
-        for part in value.values() if isinstance(value, Mapping) else value:
-            if isinstance(part, BaseEstimator | Mapping | list | tuple):
-                yield from parts(part, seen)
+from ..._frame.rows import mean_by_row, row_numbers
 
 
 def has_timed_columns(X: Any) -> bool:

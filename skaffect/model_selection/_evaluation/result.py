@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from ..._dsp.jit import Array
-from .._folds import Split
+from ..._frame.folds import Split
 
 _WIDTH = 100
 

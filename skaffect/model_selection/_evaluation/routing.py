@@ -8,18 +8,17 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
-from ..._sklearn_compat import BaseSearchCV
+from ..._compat import BaseSearchCV
 from ...windowing import WindowClassifier, Windower, WindowPooling, WindowRegressor
 from .._scorable import ScorableFolds
 from .._search import TPESearchCV
-from .parts import package_of
 
 
 def ignores_groups(cv: Any) -> bool:
     """Return whether `cv` is no splitter, or a stock one that would warn about groups."""
     if not hasattr(cv, "split"):
         return True
-    return package_of(cv) == "sklearn" and not get_routing_for_object(cv).consumes(
+    return type(cv).__module__.startswith("sklearn.") and not get_routing_for_object(cv).consumes(
         "split", ["groups"]
     )
 
@@ -30,7 +29,7 @@ def splits_by_row(part: Any) -> bool:
     cv = own["cv"].cv if isinstance(own.get("cv"), ScorableFolds) else own.get("cv", "none")
     if hasattr(cv, "split") and not isinstance(cv, str):
         return ignores_groups(cv)
-    if package_of(part) == "skaffect":  # whose own splits are by subject
+    if type(part).__module__.startswith("skaffect."):  # whose own splits are by subject
         return False
     stops_early = own.get("do_early_stopping_", own.get("early_stopping")) is True
     is_boosting = "subsample" in own and own.get("n_iter_no_change") is not None
@@ -40,7 +39,16 @@ def splits_by_row(part: Any) -> bool:
 
 
 def group_parameters(model: Any) -> list[str]:
-    """Return the parameters of ``model.fit`` that take one group per row."""
+    """Return the parameters of ``model.fit`` that take one group per row.
+
+    Examples
+    --------
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from sklearn.svm import SVC
+    >>> from skaffect.model_selection import TPESearchCV, group_parameters
+    >>> group_parameters(make_pipeline(TPESearchCV(SVC())))
+    ['tpesearchcv__groups']
+    """
     from sklearn.feature_selection import RFECV
 
     if get_config()["enable_metadata_routing"]:

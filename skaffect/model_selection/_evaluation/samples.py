@@ -50,7 +50,7 @@ def _in_time(X: pd.DataFrame, recordings: Array, window_length: float | None) ->
 
 def _copies(X: Any) -> Iterator[Spans]:
     """Yield spans that equal rows share."""
-    from ...features._cache.keys import row_keys
+    from ..._steps.fingerprint import row_keys
 
     if has_timed_columns(X):
         columns = [column for _, column in X.items() if is_timed(column.dtype)]

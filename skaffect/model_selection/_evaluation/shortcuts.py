@@ -9,8 +9,8 @@ from sklearn import config_context
 
 from ..._dsp.jit import Array
 from ..._frame.columns import is_signal, is_timed, kind_of
+from ..._frame.grid import row_durations, row_starts, timed_columns
 from ..._frame.index import has_level
-from ...windowing._grid import row_durations, row_starts, timed_columns
 from .fitting import Answers
 from .leaks import Finding
 from .measures import find_metrics

@@ -16,12 +16,12 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from ..._dsp.jit import Array
 from ..._frame.columns import frame_dtypes, is_signal
+from ..._frame.folds import Split, group_codes
 from ..._frame.index import has_level, level, subjects
 from ..._frame.pairing import check_order
+from ..._frame.rows import count_rows
 from ..._frame.sequences import recording_groups
-from ...windowing._rows import count_rows
 from .._datasets import LeaveOneDatasetOut
-from .._folds import Split, group_codes
 from .._split import LeaveOneSubjectOut, SubjectKFold
 from .._within import WithinSubjectKFold
 from .routing import ignores_groups

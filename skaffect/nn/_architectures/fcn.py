@@ -4,8 +4,8 @@ from typing import Any
 
 from torch import nn
 
+from ..._steps.definition import component, estimator
 from .._branches import Channel
-from .._definition import component, estimator
 from .._layers import BatchNorm, Conv, MeanOverTime
 from .._tasks import Classifier, Regressor
 from .scaled import Scaled

@@ -4,9 +4,9 @@ from typing import Any, ClassVar
 
 from torch import Tensor, nn
 
-from ..._frame.base import COUNT
+from ..._constraints import COUNT
+from ..._steps.definition import component, estimator
 from .._branches import BranchNetwork, Channel, per_channel, times
-from .._definition import component, estimator
 from .._layers import (
     BatchNorm,
     Conv,

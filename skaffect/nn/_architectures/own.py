@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor, nn
 
+from ..._steps.definition import component, estimator
 from .._branches import BranchNetwork, Channel, per_channel
-from .._definition import component, estimator
 from .._tasks import Classifier, Regressor
 
 

@@ -4,9 +4,9 @@ from typing import Any, ClassVar
 
 from torch import nn
 
-from ..._frame.base import COUNT, POSITIVE
+from ..._constraints import COUNT, POSITIVE
+from ..._steps.definition import component, estimator
 from .._branches import MULTIPLIERS, BranchNetwork, Channel, per_channel, times
-from .._definition import component, estimator
 from .._layers import (
     MeanOverTime,
 )

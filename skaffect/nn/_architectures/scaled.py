@@ -2,9 +2,9 @@
 
 from typing import Any, ClassVar
 
-from ..._frame.base import POSITIVE
+from ..._constraints import POSITIVE
+from ..._steps.definition import component
 from .._branches import MULTIPLIERS, BranchNetwork, Channel, per_channel, times
-from .._definition import component
 
 
 @component

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..._frame.base import COUNT, POSITIVE
+from ..._constraints import COUNT, POSITIVE
+from ..._steps.definition import component, estimator
 from .._branches import MULTIPLIERS, BranchNetwork, Channel, per_channel, times
-from .._definition import component, estimator
 from .._layers import (
     AveragePool,
     BatchNorm,

@@ -1,10 +1,8 @@
 """A training run's whole state, written after each epoch and taken up again."""
 
-import re
 from collections.abc import Mapping
-from functools import partial
+from numbers import Number
 from pathlib import Path
-from types import CodeType, FunctionType
 from typing import Any
 
 import torch
@@ -14,6 +12,7 @@ from skorch.callbacks import Callback, EarlyStopping
 from skorch.history import History
 from torch import Tensor
 
+from ..._steps.fingerprint import Fingerprint
 from .._training.callbacks import Progress, Schedule
 from . import files
 
@@ -23,25 +22,17 @@ _COUNTERS = {
 }
 
 
-def _described(value: Any, depth: int = 3) -> Any:
-    """Return what tells `value` from others in any process, down to the code of a function."""
-    parts: Any
-    if isinstance(value, FunctionType):
-        cells = [cell.cell_contents for cell in value.__closure__ or ()]
-        named = [value.__globals__.get(name) for name in value.__code__.co_names]
-        parts = value.__code__, value.__defaults__, value.__kwdefaults__, cells, named
-    elif isinstance(value, CodeType):
-        parts = value.co_code, value.co_consts, value.co_names
-    elif isinstance(value, partial):
-        parts = value.func, value.args, value.keywords
-    elif isinstance(value, BaseEstimator):
-        parts = type(value).__name__, value.get_params(deep=False)
-    elif isinstance(value, Mapping | list | tuple):
-        parts = value.items() if isinstance(value, Mapping) else value
-    else:
-        return re.sub(r" at 0x\w+", "", repr(value))
-    step = isinstance(value, FunctionType)  # functions can refer to each other
-    return [_described(part, depth - step) for part in parts] if depth else None
+def _described(value: Any) -> Any:
+    """Return a setting as the file names of format 1 spell it; users' code by its fingerprint."""
+    if isinstance(value, Mapping | list | tuple):
+        return [
+            _described(part) for part in (value.items() if isinstance(value, Mapping) else value)
+        ]
+    if type(value).__module__.startswith(("skaffect.", "sklearn.")) and isinstance(
+        value, BaseEstimator
+    ):
+        return _described([type(value).__name__, value.get_params(deep=False)])
+    return repr(value) if isinstance(value, str | Number | None) else Fingerprint(value).digest()
 
 
 def run_name(params: dict[str, Any], tensors: list[Tensor]) -> str:

@@ -15,16 +15,18 @@ import torch
 from skorch.history import History
 from torch import nn
 
+from ..._compat import Interval, StrOptions
+from ..._constraints import COUNT, NOT_NEGATIVE, POSITIVE
 from ..._dsp.jit import Array
-from ..._frame.base import COUNT, NOT_NEGATIVE, POSITIVE
 from ..._frame.columns import has_signals
-from ..._sklearn_compat import Interval, StrOptions
-from ...augmentation._lists import AUGMENTERS, ORIGINAL, pretext_tasks
-from ...windowing._rows import count_rows
+from ..._frame.rows import count_rows
+from ..._steps.augmenter_lists import AUGMENTERS, ORIGINAL
+from ..._steps.definition import estimator
+from ..._steps.tags import StepTags
+from ...augmentation import pretext_tasks
 from .._architectures.trunk import SHORTEST, Penalised, TaskHeads, start_whitened, trunk
 from .._base import Model, as_tensor
 from .._branches import BranchNetwork, Channel
-from .._definition import estimator
 from .._parameters import LOCAL
 from .._training.altering import Alteration, AlterSome
 from .._training.devices import find_device
@@ -94,6 +96,7 @@ class SelfSupervisedEncoder(BranchNetwork):
     (8, 128)
     """
 
+    step_tags = StepTags(learns=True)
     tasks: Any = None
     task_weights: Any = None
     l2: float = 1e-4

@@ -10,9 +10,9 @@ import torch
 from torch import Tensor
 
 from ..._dsp.jit import Array
+from ..._steps.augmenter import Augmenter
+from ..._steps.augmenter_lists import ORIGINAL
 from ...augmentation import Negate, TimeFlip
-from ...augmentation._base import Augmenter
-from ...augmentation._lists import ORIGINAL
 from .._training.altering import Alteration, TorchDraws
 from .._training.examples import Batch, Batches
 

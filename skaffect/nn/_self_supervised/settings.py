@@ -10,11 +10,12 @@ import pandas as pd
 import torch
 
 from ..._frame.signal import SignalDtype
-from ...augmentation._lists import PAPER_TASKS, named_augmenters
+from ..._steps.augmenter_lists import named_augmenters
+from ...augmentation import pretext_tasks
 from .._branches import Channel
 from .._parameters import LOCAL
 
-_BY_NAME = {task.__name__: task for task in PAPER_TASKS}
+_BY_NAME = {type(task).__name__: type(task) for task in pretext_tasks().values()}
 
 
 @dataclass
@@ -37,7 +38,7 @@ def _is_plain(value: Any) -> bool:
 
 
 def _described(augmenter: Any) -> dict[str, Any] | None:
-    if type(augmenter) not in PAPER_TASKS:
+    if type(augmenter) not in _BY_NAME.values():
         return None
     params = {name: value for name, value in augmenter.get_params().items() if _is_plain(value)}
     return {"class": type(augmenter).__name__, "params": params}

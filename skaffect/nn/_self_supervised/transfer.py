@@ -12,13 +12,13 @@ from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from torch import nn
 
+from ..._compat import StrOptions
+from ..._constraints import COUNT, NOT_NEGATIVE, POSITIVE
 from ..._dsp.jit import Array
-from ..._frame.base import COUNT, NOT_NEGATIVE, POSITIVE
-from ..._sklearn_compat import StrOptions
+from ..._steps.definition import component, estimator
 from .._architectures.trunk import Penalised, hidden_layers
 from .._base import Model
 from .._branches import BranchNetwork, Channel
-from .._definition import component, estimator
 from .._inputs import Standardize
 from .._layers import Dense
 from .._parameters import refuse_changes

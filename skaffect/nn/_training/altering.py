@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ...augmentation._base import Augmenter, Draws
+from ..._steps.augmenter import Augmenter, Draws
 from .._inputs import Standardize
 from .examples import Batch
 

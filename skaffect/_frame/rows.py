@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from .._dsp.jit import Array
-from .._frame.columns import has_signals
-from .._frame.index import KEEP_THE_INDEX, WINDOWED, has_level, level
+from .columns import has_signals
+from .index import KEEP_THE_INDEX, WINDOWED, has_level, level
 
 
 def row_numbers(X: Any) -> Array | None:

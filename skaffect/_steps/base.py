@@ -1,18 +1,22 @@
 """Base classes that own validation and containers, so that a step supplies only its work."""
 
+import warnings
 from collections.abc import Callable
-from numbers import Integral, Real
+from functools import partial
+from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from .._constraints import NAMES, POSITIVE, Columns
+from .._dsp.gaps import across_gaps
 from .._dsp.jit import Array
-from .._sklearn_compat import Interval
-from .columns import (
+from .._frame.columns import (
     Dtypes,
     array_of,
     check_same_columns,
@@ -21,24 +25,25 @@ from .columns import (
     is_signal,
     is_timed,
     select_columns,
+    with_columns,
 )
-from .construct import array_columns, detached
-from .index import KEEP_THE_INDEX, make_index
-from .pairing import check_order
-from .signal import SignalArray, SignalDtype
-from .threads import map_chunks
-from .timing import row_timing
-
-POSITIVE = Interval(Real, 0, None, closed="neither")
-NOT_NEGATIVE = Interval(Real, 0, None, closed="left")
-FINITE = Interval(Real, None, None, closed="neither")
-FRACTION = Interval(Real, 0, 1, closed="both")
-COUNT = Interval(Integral, 1, None, closed="left")
-NAMES = [str, "array-like", None]
+from .._frame.construct import array_columns, detached
+from .._frame.index import KEEP_THE_INDEX, make_index
+from .._frame.pairing import check_order
+from .._frame.signal import SignalArray, SignalDtype
+from .._frame.threads import map_chunks
+from .._frame.timing import row_timing
+from .tags import StepTags, get_step_tags
 
 
 class FrameStep(TransformerMixin, BaseEstimator):
-    """A transformer on frames, which also takes plain arrays if it has a `rate` parameter.
+    """The base of a step that takes a whole frame, and returns one with the same index.
+
+    A subclass defines ``_transform(frame)``, and ``_fit(frame, y)`` if it learns or has parameters
+    to check. It says what it does in `step_tags`. This class checks the input against that of
+    ``fit``, and chooses `columns_` by the parameter ``columns``, among those whose dtype
+    ``_accepts(dtype)``: by default the signals. With a parameter ``rate``, the step also takes
+    plain arrays.
 
     Attributes
     ----------
@@ -46,6 +51,17 @@ class FrameStep(TransformerMixin, BaseEstimator):
         The columns that the step reads.
     dtypes_ : dict
         The dtype of every column seen in ``fit``.
+
+    Examples
+    --------
+    >>> from skaffect import signal_frame
+    >>> from skaffect.base import FrameStep, StepTags
+    >>> class Durations(FrameStep):
+    ...     step_tags = StepTags()
+    ...     def _transform(self, frame):
+    ...         return frame[self.columns_].map(lambda cell: cell.duration)
+    >>> Durations().fit_transform(signal_frame({"eda": [2.0] * 6}, 4))["eda"].tolist()
+    [1.5]
     """
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
@@ -83,10 +99,6 @@ class FrameStep(TransformerMixin, BaseEstimator):
 
     def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         raise NotImplementedError
-
-    def _why_not_cacheable(self) -> str | None:
-        """Return what a row's result depends on besides the row and the parameters, if anything."""
-        return None
 
     def _to_array(self, result: pd.DataFrame, ndim: int) -> Any:
         """Return `result` in the form that goes with a plain array of `ndim` axes."""
@@ -191,31 +203,26 @@ class FrameStep(TransformerMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
+        tags.non_deterministic = bool((own := get_step_tags(self)) and own.draws_at_random)
         tags.input_tags.allow_nan = True
         tags.input_tags.three_d_array = hasattr(self, "rate")
         return tags
 
 
-def with_columns(frame: pd.DataFrame, columns: dict[Any, Any]) -> pd.DataFrame:
-    """Return `frame` with `columns` replaced or added at the end."""
-    if isinstance(frame, dict):
-        return frame | columns
-    names = frame.columns.tolist()
-    is_plain = not frame.attrs and frame.columns.names == [None]
-    if is_plain and all(name in columns or is_timed(array_of(frame, name).dtype) for name in names):
-        # Quicker than inserting. A copy of cells shares their samples.
-        kept = {name: None if name in columns else array_of(frame, name).copy() for name in names}
-        return pd.DataFrame(kept | columns, frame.index, copy=False)
-    result = frame.copy(deep=False)
-    for name, values in columns.items():
-        result[name] = values
-    return result
-
-
-def with_table(frame: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
-    """Return what `with_columns` does, for a table of the same index and of many columns."""
-    joined = pd.concat([frame.drop(columns=table.columns, errors="ignore"), table], axis=1)
-    return joined[list(dict.fromkeys([*frame, *table]))]
+def on_row(function: Callable[..., Any], x: Array, rate: float, name: Any, failed: Any) -> Any:
+    """Return what users' code makes of a row without gaps, or `failed` if it cannot cope."""
+    if np.isnan(x[0]):
+        return failed
+    try:
+        with np.errstate(all="ignore"):
+            return function(np.array(x, float), rate)
+    except (ArithmeticError, AssertionError, IndexError, RuntimeError, ValueError) as error:
+        if isinstance(error, NotImplementedError):
+            raise
+        warnings.warn(
+            f"A row of {name!r} gives NaN, since its function raised {error!r}.", stacklevel=2
+        )
+        return failed
 
 
 # Reads one row's samples and fills the output row.
@@ -223,11 +230,56 @@ RowFunction = Callable[[Array, Array], None]
 
 
 class SignalStep(FrameStep):
-    """A step that changes the samples of signal columns and passes other columns through."""
+    """The base of a step that changes the samples of each row, and passes other columns through.
+
+    A subclass defines ``_filter(samples, rate)``, which returns as many samples. It gets rows as
+    `skaffect.preprocessing.FunctionFilter`'s function does.
+
+    Parameters
+    ----------
+    columns : str or list of str, optional
+        Names or kinds of the columns to change; by default every signal column.
+    rate : float, optional
+        Samples per second, for plain arrays only.
+    n_jobs : int, optional
+        Threads that share the rows.
+
+    Examples
+    --------
+    >>> from skaffect.base import SignalStep
+    >>> class Rectifier(SignalStep):
+    ...     def _filter(self, samples, rate):
+    ...         return abs(samples)
+    >>> Rectifier(rate=4).fit_transform([[1, -2, 3]])
+    array([[1., 2., 3.]])
+    """
+
+    step_tags: Any = StepTags(draws_at_random=None)
+
+    def __init__(
+        self, *, columns: Columns = None, rate: float | None = None, n_jobs: int | None = None
+    ) -> None:
+        self.columns = columns
+        self.rate = rate
+        self.n_jobs = n_jobs
+
+    def _filter(self, samples: Array, rate: float) -> ArrayLike:
+        raise NotImplementedError
 
     def _row_function(self, name: Any, dtype: SignalDtype) -> RowFunction:
         """Return the work for one row of this column, or raise if the parameters do not suit it."""
-        raise NotImplementedError
+
+        def apply(x: Array, out: Array) -> None:
+            result = on_row(self._filter, x, dtype.rate, name, failed=np.full(len(x), np.nan))
+            if np.shape(result) != x.shape:
+                raise ValueError(
+                    f"{type(self).__name__} expected {len(x)} samples back for a row of {name!r}, "
+                    f"got the shape {np.shape(result)}. To change the rate, use Resampler."
+                )
+            out[:] = result
+            out[np.isinf(out)] = np.nan
+
+        return partial(across_gaps, apply)
 
     def _needs_frame(self) -> bool:
         return False

@@ -4,14 +4,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import check_random_state
 
 from .._dsp.gaps import count_missing
 from .._dsp.jit import read_only
-from .._frame.base import FrameStep, SignalStep, with_columns
-from .._frame.columns import array_of, describe, has_signals
+from .._frame.columns import array_of, describe, has_signals, with_columns
 from .._frame.index import rows_by_code
 from .._frame.signal import SignalArray
+from .base import FrameStep, SignalStep
+from .tags import StepTags
 
 _BLOCK = 2**16  # values that stay in the cache
 _MOST_ROWS = 64  # since a short row can take many more working values than it has
@@ -37,7 +38,29 @@ class Draws:
 
 
 class Augmenter(SignalStep):
-    """A change to each row of samples. A plain array needs no rate."""
+    """The base of a step that alters rows for more training data, in a Pipeline or a network.
+
+    A subclass defines ``_alter(x, rate, keys, draws)``, which returns new rows like `x`, of shape
+    (rows, samples). These are NumPy's arrays or torch's tensors, so it should keep to what both can
+    do. `keys` has ``_n_keys()`` uniform numbers for each row, which all its channels share. A
+    subclass that uses them has a parameter ``random_state``. A plain array needs no rate.
+
+    Parameters
+    ----------
+    columns : str or list of str, optional
+        Names or kinds of the columns to change; by default every signal column.
+    rate : float, optional
+        Samples per second, for plain arrays only.
+
+    Examples
+    --------
+    >>> from skaffect.base import Augmenter
+    >>> class Saturate(Augmenter):
+    ...     def _alter(self, x, rate, keys, draws):
+    ...         return x.clip(-2, 2)
+    >>> Saturate().fit_transform([[1, -3, 3]])
+    array([[ 1., -2.,  2.]])
+    """
 
     _parameter_constraints: ClassVar = {
         **FrameStep._parameter_constraints,
@@ -99,7 +122,7 @@ class Augmenter(SignalStep):
                     outputs[i][:] = row
         return result
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.non_deterministic = hasattr(self, "random_state")  # even seeded, by a row's place
-        return tags
+    @property
+    def step_tags(self) -> StepTags:
+        """One with a `random_state` draws at random: even if seeded, by a row's place."""
+        return StepTags(draws_at_random=hasattr(self, "random_state"))

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from .._dsp.jit import Array
-from .._frame.index import has_level, level, subjects
-from .._frame.pairing import check_order
-from ..windowing._rows import count_rows
+from .index import has_level, level, subjects
+from .pairing import check_order
+from .rows import count_rows
 
 Split = tuple[Array, Array]
 

@@ -8,8 +8,8 @@ from .._dsp.jit import Array
 from .._frame.beats import BeatsRow
 from .._frame.columns import Dtypes, is_beats, is_signal, kind_of
 from .._frame.signal import SignalDtype
-from ..preprocessing._beat_detector import LOWEST_RATES, beat_finder
-from ..preprocessing._eda_decomposer import PARTS
+from .._physiology.beats import LOWEST_RATES, beat_finder
+from .._physiology.eda import PARTS
 
 
 class Source(NamedTuple):

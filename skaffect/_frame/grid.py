@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from .._compat import StrOptions
+from .._constraints import NOT_NEGATIVE, POSITIVE
 from .._dsp.jit import Array
-from .._frame.base import NOT_NEGATIVE, POSITIVE
-from .._frame.columns import describe, frame_dtypes, is_signal, is_timed
-from .._frame.index import has_level
-from .._frame.ragged import RaggedArray, starts_of
-from .._sklearn_compat import StrOptions
+from .columns import describe, frame_dtypes, is_signal, is_timed
+from .index import has_level
+from .ragged import RaggedArray, starts_of
 
 MAX_WINDOWS = 50_000_000
 SLACK_S = 1e-7  # for rounding in sums of seconds; under any sample period

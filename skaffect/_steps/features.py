@@ -1,6 +1,6 @@
 """The base class of feature steps, which supply only groups of features."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any, ClassVar, NamedTuple
@@ -8,9 +8,10 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._dsp.gaps import finite
+from .._compat import StrOptions
+from .._constraints import NAMES, Columns
+from .._dsp.gaps import bridged, finite
 from .._dsp.jit import Array
-from .._frame.base import NAMES, FrameStep
 from .._frame.columns import (
     Dtypes,
     KnownKinds,
@@ -23,8 +24,9 @@ from .._frame.columns import (
 from .._frame.plausible import refuse_codes
 from .._frame.threads import map_chunks
 from .._frame.timing import warn_of_other_length
-from .._sklearn_compat import StrOptions
-from ._sources import Row, Source, find_sources, iterate_rows
+from .base import FrameStep, on_row
+from .sources import Row, Source, find_sources, iterate_rows
+from .tags import StepTags
 
 MIN_COVERAGE = 0.75  # of a row's samples, by default
 
@@ -61,15 +63,15 @@ def covered(x: Array, rate: float, min_coverage: float) -> Covered | None:
     return (x, values, rate) if len(values) >= max(min_coverage * len(x), 2) else None
 
 
-def band_edges(bands: Mapping[str, Any], step: str) -> Array:
-    """Return the bands as rows of (low, high), or raise if one is not such a pair."""
-    for name, band in bands.items():
-        if np.shape(band) != (2,) or not 0 <= band[0] < band[1] < np.inf:
-            raise ValueError(
-                f"{step} expected the band {name!r} as (low, high) in Hz, with 0 <= low < high; "
-                f"got {band!r}."
-            )
-    return np.array(list(bands.values()), float).reshape(-1, 2)
+def _in_order(found: Any, names: tuple[str, ...], step: str) -> Array:
+    """Return what users' code has computed as one number for each name."""
+    is_named = isinstance(found, Mapping | pd.DataFrame | pd.Series)
+    if is_named and (absent := [name for name in names if name not in found]):
+        raise ValueError(f"{step} expected values for {absent}, got them for {list(found.keys())}.")
+    values = np.ravel(np.array([found[name] for name in names] if is_named else found, float))
+    if len(values) != len(names):
+        raise ValueError(f"{step} expected a number for each of {list(names)}, got {len(values)}.")
+    return values
 
 
 @lru_cache(maxsize=32)
@@ -79,13 +81,45 @@ def _column_index(names: tuple[Any, ...]) -> pd.Index:
 
 
 class FeatureStep(FrameStep):
-    """A step that turns each row's signals into floats named ``<column>_<feature>``."""
+    """The base of a step that turns each row's signals into floats named ``<column>_<feature>``.
 
-    features: Any
-    columns: Any
-    remainder: str
-    n_jobs: int | None
+    A subclass names its features in `units`, and defines ``_compute(samples, rate)``. That gets
+    rows and returns values as `skaffect.features.FunctionFeatures`' function does.
+
+    Parameters
+    ----------
+    features : list of str, optional
+        Give only these.
+    columns : str or list of str, optional
+        Names or kinds of the columns to read; by default every signal column.
+    remainder : {"drop", "passthrough"}, default="drop"
+        What becomes of the other columns.
+    rate : float, optional
+        Samples per second, for plain arrays only.
+    n_jobs : int, optional
+        Threads that share the rows.
+
+    Attributes
+    ----------
+    units : dict
+        The unit of each feature by its name, in which ``"@"`` stands for the signal's unit.
+
+    Examples
+    --------
+    >>> from skaffect.base import FeatureStep
+    >>> class Peak(FeatureStep):
+    ...     units = {"height": "@", "time": "s"}
+    ...     def _compute(self, samples, rate):
+    ...         return samples.max(), samples.argmax() / rate
+    >>> Peak(rate=4).fit_transform([[1, 2, 5, 3]])
+    array([[5. , 0.5]])
+    """
+
+    features: Any = None
+    min_coverage: float = MIN_COVERAGE
     max_length: int
+    units: ClassVar[Mapping[str, str]] = {}
+    step_tags: Any = StepTags(draws_at_random=None)
 
     _parameter_constraints: ClassVar = {
         **FrameStep._parameter_constraints,
@@ -95,6 +129,24 @@ class FeatureStep(FrameStep):
     # Whether tonic and phasic columns belong to their EDA, or are signals like any other.
     _attaches_parts: ClassVar[bool] = False
     _is_whole_system: ClassVar[bool] = False  # which, like a recipe, guards against labels in X
+
+    def __init__(
+        self,
+        features: str | Sequence[str] | None = None,
+        *,
+        columns: Columns = None,
+        remainder: str = "drop",
+        rate: float | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.features = features
+        self.columns = columns
+        self.remainder = remainder
+        self.rate = rate
+        self.n_jobs = n_jobs
+
+    def _compute(self, samples: Array, rate: float) -> Any:
+        raise NotImplementedError
 
     def _find_sources(self, dtypes: Dtypes) -> dict[Any, Source]:
         return find_sources(dtypes, self._attaches_parts)
@@ -109,7 +161,15 @@ class FeatureStep(FrameStep):
 
     def _groups(self, source: Source) -> list[Group]:
         """Return all features of `source`, or raise if the parameters do not suit it."""
-        raise NotImplementedError
+        names = tuple(self.units)
+
+        def compute(row: Row) -> Any:
+            if not covered(row.samples, rate := row.dtype.rate, self.min_coverage):
+                return None
+            found = on_row(self._compute, bridged(row.samples), rate, source.signal, failed=None)
+            return None if found is None else _in_order(found, names, type(self).__name__)
+
+        return [Group(names, compute)]
 
     def _wanted_features(self) -> list[str] | None:
         if self.features is None:
@@ -124,7 +184,7 @@ class FeatureStep(FrameStep):
 
     def _select(self, dtypes: Dtypes) -> list[Any]:
         sources = self._find_sources(dtypes)
-        asked = [self.columns] if isinstance(self.columns, str) else self.columns
+        asked: Any = [self.columns] if isinstance(self.columns, str) else self.columns
         if asked is not None and not callable(asked):
             beats_only = {s.prefix: s.beats for s in sources.values() if s.signal is None}
             asked = [item if item in dtypes else beats_only.get(item, item) for item in asked]

@@ -1,13 +1,20 @@
 """The slow part of skin conductance, by four methods, and the samples that are not skin's."""
 
+from typing import Any
+
 import numpy as np
 
 from .._dsp.gaps import bridged, count_missing
 from .._dsp.iir import butterworth, filter_in_place
 from .._dsp.jit import Array, kernel
 from .._dsp.statistics import block_means, moments
-from ._eda_convex import deconvolve
+from .._frame.kinds import UNKNOWN_UNIT, has_physical_unit
+from .._frame.plausible import unit_error
+from .._frame.signal import SignalDtype
+from .eda_convex import deconvolve
 
+MEDIAN_WINDOW_S = 8.0
+PARTS = ("tonic", "phasic")
 LOWEST_RATE = 1.0
 DEFAULT_CUTOFF = 0.05
 _WORKING_RATE = 4.0  # the tonic part needs no more
@@ -98,3 +105,20 @@ def _stretch_blocks(means: Array, size: int, length: int) -> Array:
         block = min(max(int(position), 0), means.size - 2)
         line[i] = means[block] + (means[block + 1] - means[block]) * (position - block)
     return line
+
+
+def check_eda(name: Any, dtype: SignalDtype) -> None:
+    """Raise if a column is too slow to show a response, or in a unit that nobody has stated."""
+    if dtype.unit == UNKNOWN_UNIT:
+        came = "its values look like counts or ohms"
+        raise unit_error(name, "eda", came, " of signal_frame or from_array")
+    if dtype.rate < LOWEST_RATE:
+        raise ValueError(
+            f"Expected EDA at {LOWEST_RATE:g} Hz or more, but {name!r} is at {dtype.rate:g} Hz. "
+            "Check the rate, or describe the column with StatisticalFeatures."
+        )
+
+
+def on_skin(x: Array, dtype: SignalDtype) -> Array:
+    """Return a row in standard units with its dropouts as gaps, where the unit can tell them."""
+    return without_dropouts(x, dtype.rate) if has_physical_unit("eda", dtype.unit) else x.copy()

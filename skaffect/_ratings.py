@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
+
+from ._dsp.jit import Array
 
 _PAD = ("valence", "arousal", "dominance")
 _SYNONYMS = {"pleasure": "valence", "control": "dominance"}
@@ -65,3 +68,39 @@ def scale_ends(scale: Any, dimension: Any) -> tuple[float, float]:
             f"such as (1, 9); got {scale!r}."
         )
     return float(ends[0]), float(ends[1])
+
+
+def level_edges(thresholds: Any, n_levels: int, ends: tuple[float, float], dimension: Any) -> Array:
+    if isinstance(thresholds, Mapping | pd.Series):
+        by_name = {dimension_name(name): value for name, value in thresholds.items()}
+        if dimension_name(dimension) not in by_name:
+            raise ValueError(
+                f"Expected a threshold for {dimension!r}, got them for {list(by_name)}. Give one "
+                "for every dimension (None is the default), or a single one for all."
+            )
+        thresholds = by_name[dimension_name(dimension)]
+    if thresholds is None:
+        # Rounded, so that a rating of 0.2 is on the edge at 0.2 and `ties` decides.
+        return np.linspace(*ends, n_levels + 1)[1:-1].round(12)
+    edges = np.atleast_1d(thresholds)
+    if not (
+        edges.shape == (n_levels - 1,)
+        and edges.dtype.kind in "iuf"
+        and (np.diff(edges.astype(float)) > 0).all()
+        and ends[0] <= edges[0] <= edges[-1] <= ends[1]
+    ):
+        raise ValueError(
+            f"Expected {n_levels - 1} increasing threshold(s) from {ends[0]:g} to {ends[1]:g} for "
+            f"{n_levels} levels, got {thresholds!r}."
+        )
+    return edges
+
+
+def find_dimension(ratings: Any, dimension: str) -> Any:
+    """Return the one column of a DataFrame or dict that is named after `dimension`."""
+    names = [name for name in ratings if dimension_name(name) == dimension_name(dimension)]
+    if len(names) != 1:
+        raise ValueError(
+            f"Expected one column of {dimension} ratings, got {list(ratings)}. Rename them."
+        )
+    return ratings[names[0]]

@@ -8,12 +8,10 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from .._frame.base import FrameStep
-from .._sklearn_compat import HasMethods
-from ._augmenters import AddNoise, Negate, Permute, Scale, TimeFlip, TimeWarp
-from ._base import Augmenter, Draws
+from .._compat import HasMethods
+from .augmenter import Augmenter, Draws
+from .base import FrameStep
 
-PAPER_TASKS = (AddNoise, Scale, Negate, TimeFlip, Permute, TimeWarp)
 ORIGINAL = "original"
 AUGMENTERS = [list, tuple, Mapping, callable, HasMethods(["fit_transform"])]
 
@@ -109,14 +107,3 @@ def named_augmenters(given: Any) -> dict[str, Augmenter]:
             name = _name(item)
             named[f"{name}_{number}" if name in (*named, ORIGINAL) else name] = item
     return {name: _as_augmenter(item) for name, item in named.items()}
-
-
-def pretext_tasks(given: Any) -> dict[str, Augmenter]:
-    """Return the tasks that follow the original; None means the paper's."""
-    tasks = named_augmenters([task() for task in PAPER_TASKS] if given is None else given)
-    if not tasks or ORIGINAL in tasks:
-        raise ValueError(
-            f"Expected one or more tasks, and none named {ORIGINAL!r}, which always comes first; "
-            f"got {list(tasks)}."
-        )
-    return tasks

@@ -1,0 +1,50 @@
+"""The only place that names the private API of scikit-learn, pandas and Numba.
+
+Each name is looked up when it is first imported. One that a later release has lost raises an error
+where it is used, and the rest of the package goes on working.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_PRIVATE = {
+    "BaseComposition": "sklearn.utils.metaestimators:_BaseComposition",
+    "BaseScorer": "sklearn.metrics._scorer:_BaseScorer",
+    "BaseSearchCV": "sklearn.model_selection._search:BaseSearchCV",
+    "check_method_params": "sklearn.utils.validation:_check_method_params",
+    "check_sample_weight": "sklearn.utils.validation:_check_sample_weight",
+    "fit_and_score": "sklearn.model_selection._validation:_fit_and_score",
+    "parameter_columns": "sklearn.model_selection._search:_yield_masked_array_for_each_param",
+    "safe_indexing": "sklearn.utils:_safe_indexing",
+    "get_or_insert_function": "numba.core.cgutils:get_or_insert_function",
+} | {
+    name: f"sklearn.utils._param_validation:{name}"
+    for name in (
+        *("HasMethods", "Interval", "StrOptions"),
+        *("validate_parameter_constraints", "validate_params"),
+    )
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PRIVATE:
+        raise AttributeError(name)
+    module, _, attribute = _PRIVATE[name].partition(":")
+    try:
+        return getattr(import_module(module), attribute)
+    except (ImportError, AttributeError):
+        package = module.partition(".")[0]
+
+    def refuse(*args: Any, **kwargs: Any) -> None:
+        raise ImportError(
+            f"This needs {_PRIVATE[name]}, which this version of {package} lacks. Upgrade "
+            f"skaffect, or install an earlier {package}."
+        )
+
+    return type(name, (), {"__new__": refuse})  # a class, since some are inherited from
+
+
+def column_array(X: Any, position: int) -> Any:
+    """Return a column's array, as ``X.iloc[:, position].array`` does in ten times as long."""
+    quickly = getattr(X, "_get_column_array", None)
+    return quickly(position) if quickly else X.iloc[:, position].array

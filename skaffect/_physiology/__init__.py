@@ -1,0 +1,1 @@
+"""Beats, skin conductance and spectra as plain functions, which steps and displays share."""
