@@ -377,7 +377,7 @@ def test_steps_computed_once_change_no_prediction(make, n_shared):
     before, order = X.copy(), np.random.default_rng(0).permutation(len(y))
     splits = [(order[:8], order[8:]), (order[8:], order[:8])]
     splits = splits if n_shared else list(LeaveOneSubjectOut().split(X))
-    assert len(fitting.behead(make(), X, {}).head) == n_shared
+    assert len(fitting.split_off_stateless_steps(make(), X, {}).head) == n_shared
     result = quick(make(), X, y, cv=splits, return_estimator=True)
     expected = cross_val_predict(make(), X, y, cv=splits, method="predict_proba")[:, 1]
     rows = result.predictions
@@ -399,10 +399,13 @@ def test_features_are_computed_once_for_models_that_begin_alike(monkeypatch):
     assert sizes == [len(X)] * 2
 
     class Own(StatisticalFeatures):
-        pass
+        def fit(self, X, y=None):
+            return super().fit(X)
 
     for may_learn in Own(), make_column_transformer((features(), lambda X: list(X))):
-        assert not fitting.behead(make_pipeline(may_learn, classifier()), X, {}).head
+        assert not fitting.split_off_stateless_steps(
+            make_pipeline(may_learn, classifier()), X, {}
+        ).head
 
 
 class KeepsGroups(ClassifierMixin, BaseEstimator):

@@ -501,16 +501,16 @@ def test_warnings_have_few_texts_since_python_remembers_each():
 
 
 def test_a_failing_step_loses_nothing_and_chunks_are_not_kept():
-    calls = []
+    countdown = []
 
     def flaky(X):
-        calls.append(1)
-        if len(calls) == 4:
+        if countdown and countdown.pop():
             raise RuntimeError
         return X
 
     model, x = make_pipeline(stats(), FunctionTransformer(flaky), linear()), samples(NEW)
     stream, reused = StreamPredictor(model.fit(XW, YW)), x["a"][:20].copy()
+    countdown += [True, False, False]
     stream.push({"a": reused})
     reused[:] = 0
     with pytest.raises(RuntimeError):

@@ -18,7 +18,10 @@ def _inside(part: Any) -> list[Any]:
     for name in "best_estimator_", "transformers_":
         if name in own:
             return [own[name]]
-    return [v for name, v in own.items() if f"{name}_" not in own and not name.startswith("named_")]
+    # An ensemble may hold its fitted members twice, in a list and by name.
+    kept = (n for n in own if own.keys().isdisjoint({f"{n}_", f"named_{n}_", f"named_{n}"}))
+    # A fitted network acts as one, but may stand on a pretrained one.
+    return [own[name] for name in kept if "net_" not in own or hasattr(own[name], "net_")]
 
 
 def walk(
@@ -42,9 +45,10 @@ def walk(
 
 
 def estimators(value: Any) -> list[Any]:
-    """Return the estimators in `value` at any depth, but not those within a fitted network."""
-    found = walk(value, lambda part: "net_" not in getattr(part, "__dict__", {}))
-    return [part for part in found if hasattr(part, "__dict__") and not hasattr(part, "split")]
+    """Return the estimators in `value` at any depth."""
+    return [
+        part for part in walk(value) if hasattr(part, "__dict__") and not hasattr(part, "split")
+    ]
 
 
 def is_stock(step: Any, *classes: type) -> bool:

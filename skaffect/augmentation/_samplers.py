@@ -154,7 +154,7 @@ class PretextSampler(_Sampler):
 
 
 def pretext_tasks(given: Any = None) -> dict[str, Augmenter]:
-    """Return the augmenters that ``tasks=`` stands for, by name; None means the paper's six.
+    """Return the augmenters that are `given` as ``tasks=``, by name; None means the paper's six.
 
     Examples
     --------

@@ -39,7 +39,7 @@ def splits_by_row(part: Any) -> bool:
 
 
 def group_parameters(model: Any) -> list[str]:
-    """Return the parameters of ``model.fit`` that take one group per row.
+    """Return the parameters of the `model`'s ``fit`` that take one group per row.
 
     Examples
     --------
