@@ -26,8 +26,8 @@ def windows(count):
 
 def augmentation_seconds(encoder, rows, device):
     """Return the time of making one epoch's batches."""
-    positions = torch.arange(len(rows), device=device)
-    examples = Examples([torch.tensor(rows, device=device)], positions, positions, positions)
+    positions, device = torch.arange(len(rows)), torch.device(device)
+    examples = Examples([torch.tensor(rows)], positions, positions, positions, device)
     batches = encoder._iterators(None)[0](examples, encoder.batch_size)
     return timed(lambda: [float(batch.inputs[0][-1, -1]) for batch, _ in batches])
 

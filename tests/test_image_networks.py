@@ -25,7 +25,7 @@ from skaffect.metrics import ccc_score
 from skaffect.nn._training.examples import Batch
 from skaffect.recipes import arousal_valence_pipeline
 from skaffect.vision import CNNRegressor, DeepFeatures, FaceCropper, _video, read_video
-from skaffect.vision._backbone import NAMES, Backbone, folded
+from skaffect.vision._backbone import NAMES
 from skaffect.vision._training import ConcordanceLoss, Distort
 
 X, Y = make_face_study(14, duration=12, random_state=1)
@@ -44,7 +44,6 @@ def test_features_of_real_faces_are_timms(name, width, real_data):
     step = DeepFeatures(name, precision="float32").fit(crops)
     found = step.transform(crops.iloc[::-1])[::-1]
     assert found.shape == (30, width)
-    assert folded(step.network_) is not step.network_
     network = timm.create_model(NAMES[name], pretrained=True, num_classes=0).eval()
     prepare = timm.data.create_transform(
         280, interpolation="bicubic", crop_pct=1, crop_mode="squash"
@@ -52,15 +51,6 @@ def test_features_of_real_faces_are_timms(name, width, real_data):
     for row in 0, 29:
         expected = network(prepare(Image.fromarray(np.asarray(crops["image"].iloc[row])))[None])
         np.testing.assert_allclose(found.iloc[row], expected[0].detach(), atol=2e-3)
-
-
-def test_a_network_whose_layers_run_in_another_order_is_not_folded():
-    backbone = Backbone("resnet18", 32)
-    block = backbone.network.layer1[0]
-    block._modules = {
-        name: block._modules[name] for name in ("conv1", "bn2", "conv2", "bn1")
-    } | block._modules
-    assert folded(backbone) is backbone
 
 
 def test_weights_from_a_folder_and_none_in_silence(tmp_path, faces):
@@ -142,6 +132,17 @@ def test_training_follows_the_paper_and_decodes_each_frame_once(tmp_path, monkey
     holed = frames[:2].shift()
     assert model.predict(holed)[0] == pytest.approx(Y["valence"][:36].mean())
     assert model.transform(holed).isna().all(axis=1).tolist() == [True, False]
+
+
+@pytest.mark.parametrize("validation_fraction", [0, 0.2])
+@pytest.mark.parametrize("keep", [True, False])
+def test_normalisation_learns_from_every_batch_unless_it_keeps_its_statistics(
+    faces, keep, validation_fraction
+):
+    model = CNNRegressor(keep_statistics=keep, validation_fraction=validation_fraction, **QUICK)
+    found = model.fit(faces[:36], Y[:36]).module_.body.network.bn1.num_batches_tracked
+    before = DeepFeatures(size=32).fit(faces).network_.network.bn1.num_batches_tracked
+    assert found - before == (0 if keep else model.history[-1, "train_batch_count"])
 
 
 def test_distortions_have_the_stated_ranges():

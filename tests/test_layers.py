@@ -75,32 +75,6 @@ def test_a_wild_row_does_not_touch_its_neighbours():
     assert calm[::2].equal(stormy[::2])
 
 
-@given(
-    st.integers(1, 4),
-    st.integers(2, 60),
-    SIZES,
-    st.integers(1, 20),
-    st.integers(1, 14),
-    st.booleans(),
-)
-def test_convolution_with_pooling(rows, more, n_in, n_out, size, mean):
-    check_pooled(rows, size + more, n_in, n_out, size, mean)
-
-
-def check_pooled(rows, length, n_in, n_out, size, mean):
-    layer, x = layers.PooledConv(n_in, n_out, size, mean), random(rows, length, n_in)
-    layer.weight.data, layer.bias.data = random(n_out, n_in, size).data, random(n_out).data
-    z = torch_convolution(x, layer.weight, layer.bias, (0, 0)).mT
-    expected = (F.avg_pool1d(z.relu(), 3) if mean else F.max_pool1d(z, 2)).mT
-    assert_same(layer(x), expected, [x, layer.weight, layer.bias])
-    with torch.no_grad():
-        torch.testing.assert_close(layer(x), expected.float(), atol=1e-4, rtol=0)
-
-
-def test_convolution_with_pooling_on_threads():
-    check_pooled(21, 801, 32, 64, 2, False)
-
-
 @pytest.mark.parametrize("length", [7, 9000])
 @pytest.mark.parametrize(("relu", "joins"), [(True, True), (True, False), (False, False)])
 def test_batch_normalisation(length, relu, joins):
@@ -125,7 +99,7 @@ def test_batch_normalisation(length, relu, joins):
 
 
 def test_row_by_row_repeats_its_dropout_on_the_way_back():
-    module = torch.nn.Sequential(layers.Dropout(0.3), layers.Dense(40, 40))
+    module = torch.nn.Sequential(torch.nn.Dropout(0.3), layers.Dense(40, 40))
     x = random(12, 9000, 40)
     assert x.numel() > 4 * memory.CHUNK
     torch.manual_seed(0)
@@ -133,19 +107,6 @@ def test_row_by_row_repeats_its_dropout_on_the_way_back():
     torch.manual_seed(0)
     expected = torch.cat([torch.cat([module(x[rows]) for rows in memory.chunks(x)]), x], 2)
     assert_same(found, expected, [x, *module.parameters()])
-
-
-def test_a_large_dense_layer():
-    layer, x = layers.Dense(900, 400), random(5, 900)
-    assert_same(layer(x), F.linear(x, layer.weight, layer.bias), [x, *layer.parameters()])
-
-
-@pytest.mark.parametrize("share", [0.1, 0.25])
-def test_dropout_drops_its_share_and_keeps_the_mean(share):
-    torch.manual_seed(0)
-    y = layers.Dropout(share)(torch.ones(1001, 999))
-    assert y.unique().tolist() == pytest.approx([0, 1 / (1 - share)])
-    assert (y == 0).float().mean().item() == pytest.approx(share, abs=2e-3)
 
 
 def test_the_lstm_over_halves_is_keras():
@@ -173,18 +134,12 @@ def test_the_spectrogram_is_scipys_and_its_frames_the_authors():
     assert list(map(frame_length, rates)) == [8, 8, 16, 16, 32, 32, 64, 128, 256, 256, 1024]
 
 
-@given(st.integers(1, 3), st.integers(1, 60), SIZES, SIZES, SIZES)
-def test_a_convolution_with_a_relu_or_its_peaks(rows, length, n_in, n_out, size):
+@given(st.integers(1, 3), st.integers(1, 60), SIZES, SIZES, SIZES, st.booleans())
+def test_a_rectified_convolution_and_the_maximum(rows, length, n_in, n_out, size, toom_cook):
     x = random(rows, length, n_in)
-    for cls, after in (layers.RectifiedConv, F.relu), (layers.PeakConv, lambda y: y.amax(1)):
-        layer = cls(n_in, n_out, size)
-        layer.load_state_dict({"weight": random(n_out, n_in, size), "bias": random(n_out, seed=1)})
-        leaves = x, layer.weight, layer.bias
-        assert_same(layer(x), after(torch_convolution(*leaves, layer.zeros)), leaves)
-
-
-@pytest.mark.parametrize(("size", "stride", "width"), [(8, 2, 32), (2, 2, 64), (3, 5, 29)])
-def test_max_pooling_of_large_inputs_with_ties(size, stride, width):
-    x = random(5, 2001, width).detach().round().requires_grad_()
-    assert memory.is_large(x)
-    assert_same(layers.MaxPool(size, stride)(x), F.max_pool1d(x.mT, size, stride).mT, [x])
+    layer = layers.RectifiedConv(n_in, n_out, size)
+    layer.load_state_dict({"weight": random(n_out, n_in, size), "bias": random(n_out, seed=1)})
+    leaves = x, layer.weight, layer.bias
+    with layers.toom_cook_allowed(toom_cook):
+        assert_same(layer(x), torch_convolution(*leaves, layer.zeros).relu(), leaves)
+    assert_same(layers.MaxOverTime()(x), x.amax(1), [x])

@@ -409,11 +409,34 @@ def test_a_pickle_holds_no_signals_and_loads_without_its_gpu(monkeypatch):
 def test_bfloat16_stays_close_to_float32(name):
     small = {"filters": 4} if name in ("StresNet", "InceptionTime") else {"filter_multiplier": 0.1}
     model = network(name, max_epochs=1, precision="bfloat16", **small).fit(X[:8], Y[:8])
-    rounded, exact = (
-        model.predict_proba(NEW[:8]),
-        model.set_params(precision="float32").predict_proba(NEW[:8]),
-    )
-    assert 0 < np.abs(rounded - exact).max() < 0.1
+    rounded = model.transform(NEW[:8]).to_numpy()
+    exact = model.set_params(precision="float32").transform(NEW[:8]).to_numpy()
+    assert 0 < np.linalg.norm(rounded - exact) < 0.05 * np.linalg.norm(exact)
+
+
+def test_bfloat16_keeps_small_responses_and_distinct_outputs():
+    """The first layer tells 0.002 µS apart, at levels that bfloat16 holds in steps of 0.125."""
+    levels = np.linspace(20, 20.1, 50)[:, None] + np.zeros(40)
+    model = network("FCN", "Regressor", max_epochs=1, precision="bfloat16", standardize=False)
+    first, seen = model.fit(levels, levels[:, 0]).module_.body.branches[0][0], []
+    first.register_forward_hook(lambda layer, x, y: seen.extend(y[:, 20, 0].tolist()))
+    model.predict(levels)
+    assert len(set(seen)) == 50
+    rows = np.random.default_rng(0).normal(size=(1000, 40))
+    model = network("MLP", "Regressor", max_epochs=1, units=64, precision="bfloat16")
+    assert len(set(model.fit(rows[:32], rows[:32, 0]).predict(rows))) > 995
+
+
+@pytest.mark.parametrize("name", ["FCN", "InceptionTime", "TimeCNN"])
+def test_toom_cook_can_be_switched_off(name, monkeypatch):
+    model = network(name, max_epochs=1, toom_cook=True).fit(X[:4], Y[:4])
+    expected = model.predict_proba(NEW[:4])
+    monkeypatch.setattr("skaffect.nn._layers.convolution.tiled_convolution", None)
+    with pytest.raises(TypeError, match="not callable"):
+        model.predict(NEW[:4])
+    found = model.set_params(toom_cook=False).predict_proba(NEW[:4])
+    np.testing.assert_allclose(found, expected, atol=1e-4)
+    assert len(model.fit(X[:4], Y[:4]).history) == 1
 
 
 def test_searches():
@@ -427,17 +450,17 @@ def test_searches():
 
 
 @needs_cuda
-def test_captured_steps_are_the_eager_ones():
+def test_cuda_graphs_give_what_single_steps_do():
     def losses(captures):
         model = network("FCN", max_epochs=5, batch_size=14, device="cuda", precision="float32")
-        model._can_capture = captures
+        model.set_params(cuda_graphs=captures)
         return model.fit(X, np.random.default_rng(0).permutation(Y)).history[:, "train_loss"]
 
     assert losses(True) == pytest.approx(losses(False), rel=0.05)
 
 
 @needs_cuda
-def test_a_gpu_fit_loads_onto_the_cpu():
+def test_a_cuda_fit_loads_onto_the_cpu():
     model = quick(device="auto", precision="float32").fit(X, Y)
     assert next(model.module_.parameters()).is_cuda
     loaded = pickle.loads(pickle.dumps(model)).set_params(device="cpu")

@@ -89,9 +89,9 @@ def test_sizes_outputs_loss_and_gradients_are_those_of_the_obvious_network():
             layer.weight.data.copy_(weight[0, task].T)
             layer.bias.data.copy_(bias[0, task, 0])
     rows = torch.arange(3), torch.tensor(rows, dtype=torch.float32)
-    examples = ours._examples([rows[1]], rows[0], torch.ones(3), rows[0])
+    examples = ours._examples([rows[1]], rows[0], torch.ones(3), rows[0], torch.device("cpu"))
     ((batch, targets),) = ours._iterators(None)[1](examples, 3)
-    loss, logits = ours.net_._forward(batch, targets)
+    loss, logits = ours.net_.loss_and_outputs(batch, targets)
     expected = theirs(batch.inputs[0].view(3, 7, -1))
     expected_loss = obvious.pretext_loss(theirs, expected, torch.eye(7).repeat(3, 1, 1))
     torch.testing.assert_close((logits, loss), (expected, expected_loss))
@@ -328,6 +328,17 @@ def test_pretraining_in_a_fold_sees_no_test_subject(encoder):
         )
         for fitted, train in zip(found["estimator"], found["indices"]["train"], strict=True):
             assert fitted.encoder_.subjects_ == {*subjects(X)[train], *earlier}
+
+
+def test_an_encoder_takes_the_settings_that_it_leaves_at_their_defaults():
+    settings = {"precision": "float32", "device": "cpu", "toom_cook": False, "cuda_graphs": True}
+    rows, y = ROWS[:2, :22], Y[:2]
+    recipe = self_supervised_pipeline(columns=None, max_epochs=1, **settings)
+    recipe.set_params(classify__encoder__max_epochs=1, classify__encoder__filter_multiplier=0.1)
+    for found in head(None, **settings)._given_encoder(), recipe.fit(rows, y)[-1].encoder_:
+        assert found.get_params().items() >= settings.items()
+    own = head(small_encoder(precision="bfloat16"), **settings).fit(rows, y)
+    assert (own.encoder_.precision, own.encoder.device) == ("bfloat16", "auto")
 
 
 def test_test_subjects_that_the_encoder_has_seen_are_pointed_out(encoder):

@@ -62,7 +62,7 @@ class _SparseModel(Model):
 
     def forward(self, *inputs: Tensor) -> Tensor:
         code = self.body(*inputs)
-        self.mean_code = code.float().mean(0).clamp(1e-6, 1 - 1e-6) if self.training else None
+        self.mean_code = code.mean(0).clamp(1e-6, 1 - 1e-6) if self.training else None
         return self.output(code)
 
     def penalty(self) -> Any:

@@ -1,6 +1,8 @@
 """The path from data to a fitted net and back, which every supervised network takes."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from math import ceil
 from typing import Any, ClassVar, Self
@@ -23,12 +25,12 @@ from .._steps.augmenter import Augmenter
 from .._steps.augmenter_lists import named_augmenters
 from .._steps.definition import component
 from ._inputs import Standardize
-from ._layers import Dense, recycling
+from ._layers import Dense, recycling, toom_cook_allowed
 from ._parameters import Training
-from ._training.altering import Alteration, AlterSome, TableAlteration
+from ._training.altering import BatchAugmenter, RandomAugmentation, TableAugmenter
 from ._training.callbacks import Progress, RefuseDivergence, Schedule
-from ._training.devices import find_device, mixed_precision, seeded, uses_bfloat16
-from ._training.examples import Batches, Examples
+from ._training.devices import find_device, in_float32, mixed_precision, seeded
+from ._training.examples import Augmentation, Batches, Examples
 
 _log = logging.getLogger("skaffect.nn").info
 
@@ -43,7 +45,7 @@ class Model(nn.Module):
 
     def __init__(self, body: nn.Module, output: Any) -> None:
         super().__init__()
-        self.body, self.output = body, output
+        self.body, self.output = body, in_float32(output)
 
     def forward(self, *inputs: Tensor) -> Tensor:
         return self.output(self.body(*inputs))
@@ -69,7 +71,7 @@ class Network(Training):
     """
 
     _can_capture: ClassVar[bool] = True  # a CUDA graph needs fixed shapes, and no reading of values
-    _is_wide: ClassVar[bool] = False  # with a hundred or more values for each sample
+    _is_wide: ClassVar[bool] = False  # with dozens of values for each sample
 
     def _read(self, X: Any, reset: bool) -> list[Array]:
         """Return the body's arguments for all of `X`; a row without data is NaN in all."""
@@ -83,7 +85,7 @@ class Network(Training):
         body, width = self._body(inputs, training)
         return Model(body, Dense(width, n_outputs))
 
-    def _alteration(self, augmenter: Augmenter, inputs: list[Array]) -> Alteration:
+    def _batch_augmenter(self, augmenter: Augmenter, inputs: list[Array]) -> BatchAugmenter:
         """Return `augmenter` with the inputs that it applies to; here, a table's rows."""
         if augmenter._moves_samples or augmenter.columns is not None:
             raise ValueError(
@@ -91,7 +93,7 @@ class Network(Training):
                 f"values, such as AddNoise, without columns=; got {augmenter!r}. To alter the "
                 "signals, put Augment before the feature step."
             )
-        return TableAlteration(augmenter, {0: None}, Standardize(inputs[0], 0, enabled=True))
+        return TableAugmenter(augmenter, {0: None}, Standardize(inputs[0], 0, enabled=True))
 
     def _prepare(self, X: Any, groups: Any, used: Array) -> None:
         """Do what must come before the training on the `used` rows, once the input is checked."""
@@ -121,8 +123,14 @@ class Network(Training):
                 "WindowRegressor."
             )
 
-    def _examples(self, inputs: list[Tensor], y: Tensor, weights: Tensor, rows: Tensor) -> Examples:
-        return Examples(inputs, y, weights, rows)
+    def _examples(self, *parts: Any) -> Examples:
+        """Return the examples that are made of the arguments of `Examples`."""
+        return Examples(*parts)
+
+    @contextmanager
+    def _cpu_kernels(self) -> Iterator[None]:
+        with recycling(), toom_cook_allowed(getattr(self, "toom_cook", False)):
+            yield
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Train a new network.
@@ -147,7 +155,7 @@ class Network(Training):
         self._check_labels(X, y, len(has_data))
         check_order(answered, y=y, sample_weight=sample_weight, groups=groups)
         targets, weights, n_outputs = self._weighted_targets(y, sample_weight)
-        weights, alter = weights * has_data, self._augmentation(inputs)
+        weights, augment = weights * has_data, self._augmentation(inputs)
         if not weights.any():
             raise ValueError(f"{name} expected a row with data and a weight above zero, got none.")
         rng = check_random_state(self.random_state)
@@ -159,15 +167,14 @@ class Network(Training):
         for rows in filter(len, (training, held_out)):
             weights[rows] /= weights[rows].mean()
         self._prepare(X, groups, weights > 0)
-        tensors = [as_tensor(x, device) for x in inputs]
-        answers = as_tensor(targets, device), as_tensor(weights, device)
-        with seeded(None if self.random_state is None else rng, device), recycling():
+        tensors, answers = list(map(as_tensor, inputs)), (as_tensor(targets), as_tensor(weights))
+        with seeded(None if self.random_state is None else rng, device), self._cpu_kernels():
             module = self._module(inputs, training, n_outputs)
             train, valid = (
-                self._examples(tensors, *answers, as_tensor(rows, device))
+                self._examples(tensors, *answers, as_tensor(rows), device)
                 for rows in (training, held_out)
             )
-            self.net_ = self._train(module, train, valid, alter)
+            self.net_ = self._train(module, train, valid, augment)
         return self
 
     def _weighted_targets(self, y: Any, sample_weight: Any) -> tuple[Array, Array, int]:
@@ -180,9 +187,13 @@ class Network(Training):
         targets[used], weights[used] = known, given[used] * self._class_weights(known)
         return targets, weights, n_outputs
 
-    def _augmentation(self, inputs: list[Array]) -> AlterSome | None:
+    def _augmentation(self, inputs: list[Array]) -> Augmentation | None:
         augmenters = named_augmenters(() if self.augment is None else self.augment).values()
-        return AlterSome([self._alteration(a, inputs) for a in augmenters]) if augmenters else None
+        return (
+            RandomAugmentation([self._batch_augmenter(a, inputs) for a in augmenters])
+            if augmenters
+            else None
+        )
 
     def _callbacks(self, training: Examples, held_out: Examples) -> list[Any]:
         n_batches, validates = ceil(len(training) / self.batch_size), len(held_out) > 0
@@ -207,9 +218,9 @@ class Network(Training):
         """Return multiples of the learning rate, by patterns of the parameters' names."""
         return {}
 
-    def _iterators(self, alter: AlterSome | None) -> tuple[Any, Any]:
+    def _iterators(self, augment: Augmentation | None) -> tuple[Any, Any]:
         """Return what cuts the training examples into batches, and the held-out ones."""
-        return partial(Batches, shuffle=True, alter=alter), Batches
+        return partial(Batches, shuffle=True, augment=augment), Batches
 
     def _net(self, module: Model, device: torch.device, **settings: Any) -> Any:
         return self._trainer(
@@ -224,19 +235,19 @@ class Network(Training):
             max_epochs=self.max_epochs,
             batch_size=self.batch_size,
             device=str(device),
-            bfloat16=uses_bfloat16(self.precision, device),
-            capture=self._can_capture and device.type == "cuda",
+            precision=self.precision,
+            capture=self.cuda_graphs and self._can_capture and device.type == "cuda",
             callbacks__print_log=None,
             **settings,
         )
 
     def _train(
-        self, module: Model, training: Examples, held_out: Examples, alter: AlterSome | None
+        self, module: Model, training: Examples, held_out: Examples, augment: Augmentation | None
     ) -> Any:
-        iterator_train, iterator_valid = self._iterators(alter)
+        iterator_train, iterator_valid = self._iterators(augment)
         net = self._net(
             module,
-            training.rows.device,
+            training.device,
             iterator_train=iterator_train,
             iterator_valid=iterator_valid,
             train_split=predefined_split(held_out) if len(held_out) else None,
@@ -274,24 +285,21 @@ class Network(Training):
         if not len(has_data):
             return np.empty((0, width)), answered
         layers = module.to(device).eval().body if embed else module.to(device).eval()
-        rows = torch.arange(len(has_data), device=device)
-        examples = self._examples([as_tensor(x, device) for x in inputs], rows, rows, rows)
+        rows = torch.arange(len(has_data))
+        examples = self._examples(list(map(as_tensor, inputs)), rows, rows, rows, device)
         outputs = self._infer(layers, self._in_large_batches(examples))
-        return self._in_order(outputs.cpu().numpy().astype(float), inputs), answered
+        return self._in_order(outputs.numpy().astype(float), inputs), answered
 
     def _in_large_batches(self, examples: Examples) -> Batches:
         # Larger batches share the cost of each call, unless their activations outgrow the cache.
-        is_bounded = self._is_wide and examples.rows.is_cpu
+        is_bounded = self._is_wide and examples.device.type == "cpu"
         return Batches(examples, self.batch_size * (1 if is_bounded else 4))
 
+    @torch.no_grad()
     def _infer(self, layers: nn.Module, batches: Batches) -> Tensor:
-        device = batches.examples.rows.device
-        with (
-            torch.no_grad(),
-            recycling(),
-            mixed_precision(device, uses_bfloat16(self.precision, device)),
-        ):
-            return torch.cat([layers(*batch.inputs) for batch, _ in batches]).float()
+        """Return the outputs on the CPU. The device holds only one batch at a time."""
+        with self._cpu_kernels(), mixed_precision(batches.examples.device, self.precision):
+            return torch.cat([layers(*batch.inputs).cpu() for batch, _ in batches])
 
     def transform(self, X: Any) -> Any:
         """Return the embeddings: what the output layer reads."""
@@ -305,6 +313,6 @@ class Network(Training):
         return np.array([f"embedding_{k}" for k in range(self.module_.output.in_features)], object)
 
 
-def as_tensor(values: Array, device: torch.device) -> Tensor:
+def as_tensor(values: Array) -> Tensor:
     dtype = np.float32 if values.dtype.kind == "f" else np.int64
-    return torch.from_numpy(np.require(values, dtype, ["C", "W"])).to(device)
+    return torch.from_numpy(np.require(values, dtype, ["C", "W"]))

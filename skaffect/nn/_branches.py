@@ -1,7 +1,7 @@
 """The base of the networks that read raw signals, with one branch for each channel."""
 
-from collections.abc import Mapping
-from typing import Any, ClassVar, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -25,8 +25,11 @@ from .._steps.definition import component
 from ._base import Network, penalty_of
 from ._inputs import Standardize, bridge_gaps, read_columns, read_numbers
 from ._layers import concatenate
-from ._training.altering import Alteration
+from ._training.altering import BatchAugmenter
+from ._training.devices import first_layers_in_float32, in_float32
 
+Value = TypeVar("Value")
+PerChannel: TypeAlias = Value | Sequence[Value] | Mapping[Any, Value]
 MULTIPLIERS = [0.5, 1, 2]
 
 
@@ -52,18 +55,20 @@ def times(count: int, multiplier: float) -> int:
 class Branches(nn.Module):
     """Gives each scaled channel, as (batch, time, 1), to its branch, and joins the results."""
 
-    def __init__(self, scalers: list[Standardize], branches: list[nn.Module]) -> None:
+    def __init__(self, scalers: list[Standardize], branches: list[nn.Module], head: nn.Module):
         super().__init__()
         self.scalers, self.branches = nn.ModuleList(scalers), nn.ModuleList(branches)
-        self.joint: nn.Module = nn.Identity()
+        self.head = in_float32(head)
+        for branch in branches:
+            first_layers_in_float32(branch, n_channels=1)
 
     def forward(self, *channels: Tensor) -> Tensor:
         parts = zip(self.scalers, self.branches, channels, strict=True)
         outputs = [branch(scale(x).unsqueeze(2)).flatten(1) for scale, branch, x in parts]
-        return self.joint(concatenate(outputs))
+        return self.head(concatenate(outputs))
 
     def penalty(self) -> Tensor | None:
-        return penalty_of(self.joint)
+        return penalty_of(self.head)
 
 
 @component
@@ -77,6 +82,9 @@ class BranchNetwork(Network):
         own rate. Gaps are bridged, and a missing cell counts as the channel's mean.
     rate : float, optional
         Samples per second, for plain arrays only.
+    toom_cook : bool, default=True
+        Compute convolutions on a CPU by Toom and Cook's method, which needs fewer multiplications.
+        False uses torch's own convolution, whose results differ only by rounding.
 
     Attributes
     ----------
@@ -84,10 +92,15 @@ class BranchNetwork(Network):
         The name, kind, rate and n_samples of each branch's input.
     """
 
-    columns: Any = None
+    columns: str | Sequence[str] | Callable[[Any], bool] | None = None
     rate: float | None = None
+    toom_cook: bool = True
 
-    _parameter_constraints: ClassVar = {"columns": [*NAMES, callable], "rate": [POSITIVE, None]}
+    _parameter_constraints: ClassVar = {
+        "columns": [*NAMES, callable],
+        "rate": [POSITIVE, None],
+        "toom_cook": ["boolean"],
+    }
     # Each parameter that may differ between channels, and the others, with their search spaces.
     _channel_space: ClassVar[dict[str, Any]] = {}
     _shared_space: ClassVar[dict[str, Any]] = {}
@@ -96,7 +109,7 @@ class BranchNetwork(Network):
         """Return a channel's layers, and how many values they give."""
         raise NotImplementedError
 
-    def _joint(self, width: int) -> tuple[nn.Module, int]:
+    def _head(self, width: int) -> tuple[nn.Module, int]:
         """Return the hidden layers after the merge, and their width."""
         return nn.Identity(), width
 
@@ -159,13 +172,13 @@ class BranchNetwork(Network):
         bridge_gaps(array.reshape(-1, shape[-1]))
         return list(array.reshape(len(array), -1, shape[-1]).transpose(1, 0, 2))
 
-    def _alteration(self, augmenter: Augmenter, inputs: list[Array]) -> Alteration:
+    def _batch_augmenter(self, augmenter: Augmenter, inputs: list[Array]) -> BatchAugmenter:
         names = [channel.name for channel in self.channels_]
         if augmenter.columns is not None:
             step, wanted = type(augmenter).__name__, "a signal column that the network reads"
             names = select_columns(self._dtypes or {}, augmenter.columns, names, step, wanted)
         rates = {k: c.rate for k, c in enumerate(self.channels_) if c.name in names}
-        return Alteration(augmenter, rates)
+        return BatchAugmenter(augmenter, rates)
 
     def _of_each_channel(self, parameter: str) -> list[Any]:
         """Return a parameter's value for each channel; a name in a dict overrides a kind."""
@@ -194,9 +207,8 @@ class BranchNetwork(Network):
             for k, channel in enumerate(self.channels_)
         ]
         scalers = [Standardize(x[training], None, self.standardize) for x in inputs]
-        body = Branches(scalers, [branch for branch, _ in built])
-        body.joint, width = self._joint(sum(width for _, width in built))
-        return body, width
+        head, width = self._head(sum(width for _, width in built))
+        return Branches(scalers, [branch for branch, _ in built], head), width
 
     def _search_space(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """Return the paper's space: the part that all channels share, and the part for each."""

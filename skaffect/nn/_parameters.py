@@ -1,21 +1,28 @@
 """The parameters that every network has, and how an estimator is saved."""
 
 import io
+from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import cloudpickle
+import numpy as np
 import torch
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
+from skorch.callbacks import Callback
 
 from .._compat import Interval, StrOptions
 from .._constraints import COUNT, NOT_NEGATIVE, POSITIVE
 from .._steps.augmenter_lists import AUGMENTERS
 from .._steps.definition import component
 
+Precision = Literal["auto", "float32", "bfloat16"]
+_Augmenter = TransformerMixin | BaseEstimator | Callable[[np.ndarray], np.ndarray]
+Augmenters = _Augmenter | Sequence[_Augmenter] | Mapping[str, _Augmenter]
+
 # These belong to one machine or one data set, and not to the weights.
-LOCAL = "callbacks", "checkpoint", "columns", "device", "progress"
+LOCAL = "callbacks", "checkpoint", "columns", "cuda_graphs", "device", "progress", "toom_cook"
 
 
 def refuse_changes(fitted: Any, name: str, params: dict[str, Any], advice: str) -> None:
@@ -83,6 +90,10 @@ class Training(TransformerMixin, SavedByTorch):
         ``"auto"`` takes CUDA or MPS where there is one.
     precision : {"auto", "float32", "bfloat16"}, default="auto"
         ``"auto"`` mixes in bfloat16 on the CUDA cards that have it, and is float32 elsewhere.
+        The first layer, the head and the outputs are always in float32.
+    cuda_graphs : bool, default=False
+        On CUDA, record each training step once and replay it, which saves the cost of starting
+        every kernel. A module of your own must then do the same work for every batch.
     progress : bool or "auto", default="auto"
         ``"auto"`` shows a bar in a terminal or notebook, once a fit has taken two seconds.
     random_state : int, RandomState or None, default=None
@@ -98,12 +109,13 @@ class Training(TransformerMixin, SavedByTorch):
     patience: int | None = 15
     validation_fraction: float = 0.2
     standardize: bool = True
-    augment: Any = None
-    callbacks: Any = None
-    device: Any = "auto"
-    precision: str = "auto"
-    progress: bool | str = "auto"
-    random_state: Any = None
+    augment: Augmenters | None = None
+    callbacks: list[Callback | tuple[str, Callback]] | None = None
+    device: str | torch.device = "auto"
+    precision: Precision = "auto"
+    cuda_graphs: bool = False
+    progress: bool | Literal["auto"] = "auto"
+    random_state: int | np.random.RandomState | None = None
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "max_epochs": [COUNT],
@@ -119,6 +131,7 @@ class Training(TransformerMixin, SavedByTorch):
         "callbacks": [list, None],
         "device": [str, torch.device],
         "precision": [StrOptions({"auto", "float32", "bfloat16"})],
+        "cuda_graphs": ["boolean"],
         "progress": ["boolean", StrOptions({"auto"})],
         "random_state": ["random_state"],
     }

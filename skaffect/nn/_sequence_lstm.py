@@ -1,7 +1,7 @@
 """The bidirectional LSTM of Lee and Yoo (2020), over each recording's windows."""
 
 import warnings
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from .._steps.tags import StepTags
 from ._base import Network
 from ._inputs import Standardize, read_numbers
 from ._tasks import Classifier, Regressor
+from ._training.devices import in_float32
 from ._training.examples import Examples
 
 
@@ -29,7 +30,7 @@ class _Sequences(Examples):
         """Return the positions of each sequence's windows, and which of those are not padding."""
         _, order, firsts = self.inputs
         lengths = firsts[rows + 1] - firsts[rows]
-        steps = torch.arange(int(lengths.max()), device=rows.device)
+        steps = torch.arange(int(lengths.max()))
         is_real = steps < lengths[:, None]
         return order[firsts[rows, None] + steps * is_real], is_real
 
@@ -58,9 +59,8 @@ class _Bidirectional(nn.Module):
         x, lengths = self.scaler(x), is_real.sum(1, keepdim=True)
         steps = torch.arange(x.shape[1], device=x.device)
         mirror = torch.where(is_real, lengths - 1 - steps, steps).unsqueeze(2)
-        with torch.autocast(x.device.type, enabled=False):  # many devices lack a bfloat16 LSTM
-            backwards = self.back(x.take_along_dim(mirror, 1))[0].take_along_dim(mirror, 1)
-            states = torch.cat([self.ahead(x)[0], backwards], 2)
+        backwards = self.back(x.take_along_dim(mirror, 1))[0].take_along_dim(mirror, 1)
+        states = torch.cat([self.ahead(x)[0], backwards], 2)
         return (
             states[is_real] if self.per_window else (states * is_real[..., None]).sum(1) / lengths
         )
@@ -69,7 +69,8 @@ class _Bidirectional(nn.Module):
 @component
 class _SequenceLSTM(Network):
     """A bidirectional LSTM reads a table of windows' features, in the order of their ``start``.
-    Sequences may have any lengths. NaN counts as the column's mean.
+    Sequences may have any lengths. NaN counts as the column's mean. Since batches differ in shape,
+    `cuda_graphs` has no effect, and the LSTM always computes in float32.
 
     Parameters
     ----------
@@ -84,8 +85,8 @@ class _SequenceLSTM(Network):
     """
 
     step_tags = StepTags(learns=True, reads_other_rows="recording")
-    labels: str = "recording"
-    sequences: str = "row"
+    labels: Literal["recording", "window"] = "recording"
+    sequences: Literal["row", "recording"] = "row"
     units: int = 20
     batch_size: int = 5
     lr: float = 0.01
@@ -128,14 +129,15 @@ class _SequenceLSTM(Network):
             heads = heads.droplevel([name for name in ("start", "row") if has_level(X, name)])
         return heads, np.logical_or.reduceat(has_data[order], firsts[:-1])
 
-    def _examples(self, inputs: list[Tensor], y: Tensor, weights: Tensor, rows: Tensor) -> Examples:
+    def _examples(self, *parts: Any) -> Examples:
         if self.labels == "recording":
-            return _Sequences(inputs, y, weights, rows)
+            return _Sequences(*parts)
+        inputs, y, weights, rows, device = parts
         _, order, firsts = inputs
         sequences = torch.searchsorted(firsts, order.argsort()[rows], right=True).unique() - 1
         # A sequence may hold windows of the other side of the split, which must not count.
         own = torch.zeros_like(weights).index_copy(0, rows, weights[rows])
-        return _LabelledWindows(inputs, y, own, sequences)
+        return _LabelledWindows(inputs, y, own, sequences, device)
 
     def _in_order(self, outputs: Array, inputs: list[Array]) -> Array:
         return outputs[inputs[1].argsort()] if self.labels == "window" else outputs
@@ -145,7 +147,8 @@ class _SequenceLSTM(Network):
         if not per_window:
             training = order[np.isin(np.arange(len(firsts) - 1), training).repeat(np.diff(firsts))]
         scaler = Standardize(table[training], 0, self.standardize)
-        return _Bidirectional(scaler, table.shape[1], int(self.units), per_window), 2 * self.units
+        body = _Bidirectional(scaler, table.shape[1], int(self.units), per_window)
+        return in_float32(body), 2 * self.units
 
 
 @estimator

@@ -1,5 +1,6 @@
 """Networks of sigmoid layers on a table of features."""
 
+from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any, ClassVar
 
@@ -9,10 +10,11 @@ from torch import nn
 
 from .._dsp.jit import Array
 from .._steps.definition import component
-from ._base import Network
+from ._base import Model, Network
 from ._inputs import read_numbers
 from ._layers import Dense
 from ._parameters import Training
+from ._training.devices import in_float32
 
 
 @component
@@ -25,7 +27,7 @@ class Stacked(Training):
         Of each hidden layer.
     """
 
-    units: Any = (16, 8)
+    units: Sequence[int] = (16, 8)
     lr: float = 0.01
 
     _parameter_constraints: ClassVar = {"units": [list, tuple]}
@@ -47,6 +49,11 @@ class Stacked(Training):
 class TableNetwork(Network):
     def _read(self, X: Any, reset: bool) -> list[Array]:
         return [read_numbers(self, X, reset)]
+
+    def _module(self, inputs: list[Array], training: Array, n_outputs: int) -> Model:
+        module = super()._module(inputs, training, n_outputs)
+        in_float32(module.body)  # so few weights gain nothing from bfloat16
+        return module
 
 
 def sigmoid_layer(weight: Array, bias: Array) -> nn.Module:

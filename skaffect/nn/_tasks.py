@@ -1,7 +1,7 @@
 """Classes or numbers as a network's answers."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from scipy.special import softmax
@@ -35,7 +35,7 @@ class Classifier(OrderedClassifier, Network):
     """
 
     step_tags = StepTags(learns=True)
-    class_weight: Any = None
+    class_weight: Mapping[Any, float] | Literal["balanced"] | None = None
 
     _parameter_constraints: ClassVar = {"class_weight": [Mapping, StrOptions({"balanced"}), None]}
 

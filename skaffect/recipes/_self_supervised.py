@@ -1,16 +1,22 @@
 """The self-supervised system of Montero Quispe et al. (2022), doi:10.3390/s22239102."""
 
-from typing import Any
+from collections.abc import Sequence
+from os import PathLike
+from typing import TYPE_CHECKING, Any
 
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
 from .._frame.columns import is_signal
 from ..preprocessing import Butterworth, Resampler, SubjectScaler
 
+if TYPE_CHECKING:
+    from ..nn import SelfSupervisedEncoder
+
 RATE = 256
 
 
-def self_supervised_preprocessing(columns: Any = "ecg") -> Pipeline:
+def self_supervised_preprocessing(columns: str | Sequence[str] | None = "ecg") -> Pipeline:
     """Return the steps that take whole recordings, and read all of a subject's together.
 
     The signals are brought to 256 Hz, high-passed at 0.8 Hz, and z-scored for each subject. No
@@ -31,7 +37,11 @@ def self_supervised_preprocessing(columns: Any = "ecg") -> Pipeline:
     )
 
 
-def self_supervised_pipeline(encoder: Any = None, columns: Any = "ecg", **params: Any) -> Pipeline:
+def self_supervised_pipeline(
+    encoder: "SelfSupervisedEncoder | FrozenEstimator | str | PathLike[str] | None" = None,
+    columns: str | Sequence[str] | None = "ecg",
+    **params: Any,
+) -> Pipeline:
     """Return a Pipeline that answers for each window after `self_supervised_preprocessing`.
 
     It needs the ``nn`` extra.
@@ -54,7 +64,9 @@ def self_supervised_pipeline(encoder: Any = None, columns: Any = "ecg", **params
     from ..nn import SelfSupervisedEncoder, TransferClassifier
 
     if encoder is None:
-        shared = {name: params[name] for name in ("device", "progress") if name in params}
+        shared = {
+            name: params[name] for name in ("device", "precision", "progress") if name in params
+        }
         encoder = SelfSupervisedEncoder(**shared)
     network = TransferClassifier(encoder, columns=columns, **{"random_state": 0, **params})
     return Pipeline([("classify", network)])

@@ -2,7 +2,7 @@
 
 from .._extras import import_extra
 
-for _module in "av", "skimage", "torch", "skorch":
+for _module in "skimage", "torch", "skorch":
     import_extra(_module, "vision")
 
 from ._action_units import ActionUnitSelector

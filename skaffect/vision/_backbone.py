@@ -1,7 +1,5 @@
 """Pretrained image networks, and passing a column of images through one."""
 
-from collections.abc import Iterator
-from copy import deepcopy
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -11,11 +9,10 @@ import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor, nn
-from torch.nn.utils import fuse_conv_bn_weights
 
 from .._dsp.jit import Array
 from .._extras import import_extra
-from ..nn._training.devices import mixed_precision, seeded, uses_bfloat16
+from ..nn._training.devices import first_layers_in_float32, mixed_precision, seeded
 from ._images import ImageArray
 
 NAMES = {"mobilenet_v2": "mobilenetv2_100.ra_in1k", "resnet18": "resnet18.a1_in1k"}
@@ -33,6 +30,7 @@ class Backbone(nn.Module):
     def __init__(self, name: str | PathLike[str], size: int, standardize: bool = True) -> None:
         super().__init__()
         self.network = _pretrained(name)
+        first_layers_in_float32(self.network, n_channels=3)
         settings = self.network.pretrained_cfg
         if settings.get("fixed_input_size") and settings["input_size"][1] != size:
             raise ValueError(f"Expected size={settings['input_size'][1]} for {name!r}, got {size}.")
@@ -51,7 +49,7 @@ class Backbone(nn.Module):
 
     def forward(self, images: Tensor) -> Tensor:
         scaled = (images - self.centre) / self.scale
-        return self.network(scaled.contiguous(memory_format=torch.channels_last))
+        return self.network(scaled.contiguous(memory_format=torch.channels_last)).float()
 
 
 def _pretrained(name: str | PathLike[str]) -> Any:
@@ -84,36 +82,8 @@ def resized(pixels: Array, size: int) -> Array:
     return np.asarray(Image.fromarray(pixels).resize((size, size), Image.Resampling.BICUBIC))
 
 
-def as_batch(images: list[Array], device: torch.device) -> Tensor:
-    return torch.from_numpy(np.stack(images)).to(device).permute(0, 3, 1, 2)
-
-
-def _conv_norm_pairs(module: nn.Module) -> Iterator[tuple[nn.Conv2d, nn.Module, str]]:
-    """Yield each convolution before a batch normalisation, their parent, and the latter's name."""
-    for parent in module.modules():
-        children = list(parent.named_children())
-        for (_, conv), (name, norm) in zip(children, children[1:], strict=False):  # noqa: RUF007
-            is_pair = isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d)
-            if is_pair and conv.out_channels == norm.num_features:
-                yield conv, parent, name  # type: ignore[misc]
-
-
-@torch.no_grad()
-def folded(backbone: Backbone) -> Backbone:
-    """Return a copy for inference, with normalisations folded into the convolutions before them.
-
-    Which layer feeds which is guessed from their order, so the copy must prove to be the same.
-    """
-    copy = deepcopy(backbone).eval()
-    for conv, parent, name in list(_conv_norm_pairs(copy)):
-        norm = getattr(parent, name)
-        statistics = norm.running_mean, norm.running_var, norm.eps, norm.weight, norm.bias
-        conv.weight, conv.bias = fuse_conv_bn_weights(conv.weight, conv.bias, *statistics)
-        setattr(parent, name, getattr(norm, "act", nn.Identity()))  # timm's hold the activation
-    shape, device = (1, 3, backbone.size, backbone.size), backbone.centre.device
-    probe = 255 * torch.rand(shape, generator=torch.Generator().manual_seed(0)).to(device)
-    expected = backbone.eval()(probe)
-    return copy if (copy(probe) - expected).norm() <= 1e-2 * expected.norm() else backbone
+def as_batch(images: list[Array]) -> Tensor:
+    return torch.from_numpy(np.stack(images)).permute(0, 3, 1, 2)
 
 
 def embed(backbone: Backbone, images: ImageArray, device: torch.device, precision: str) -> Array:
@@ -122,13 +92,11 @@ def embed(backbone: Backbone, images: ImageArray, device: torch.device, precisio
     batch_size = max((_CPU_PIXELS if device.type == "cpu" else _GPU_PIXELS) // backbone.size**2, 1)
     cells = ((row, resized(pixels, backbone.size)) for row, pixels in images.pixels())
     backbone.to(device).eval()
-    if len(images) * backbone.size**2 > 16 * _CPU_PIXELS:  # enough to repay the folding
-        backbone = folded(backbone)
-    with torch.no_grad(), mixed_precision(device, uses_bfloat16(precision, device)):
+    with torch.no_grad(), mixed_precision(device, precision):
         batch = list(islice(cells, batch_size))
         while batch:
             rows, pixels = map(list, zip(*batch, strict=True))
-            outputs = backbone(as_batch(pixels, device))
+            outputs = backbone(as_batch(pixels).to(device))
             batch = list(islice(cells, batch_size))  # decoded while a GPU is at work
-            features[rows] = outputs.float().cpu().numpy()
+            features[rows] = outputs.cpu().numpy()
     return features

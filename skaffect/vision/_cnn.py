@@ -5,11 +5,11 @@ from dataclasses import field
 from functools import partial
 from numbers import Integral, Real
 from os import PathLike
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from .._compat import Interval, StrOptions
 from .._constraints import POSITIVE
@@ -18,6 +18,7 @@ from .._frame.columns import frame_dtypes
 from .._steps.definition import estimator
 from .._steps.tags import StepTags
 from ..nn._base import Model
+from ..nn._parameters import Precision
 from ..nn._tasks import Regressor
 from ..nn._training.devices import find_device
 from ..nn._training.examples import Examples
@@ -64,14 +65,17 @@ class CNNRegressor(Regressor):
         The most to enlarge them by.
     standardize : bool, default=True
         Scale the colours as in the backbone's pretraining.
+    precision : {"float32", "auto", "bfloat16"}, default="float32"
+        ``"auto"`` mixes in bfloat16 on the CUDA cards that have it, which can change
+        MobileNet-v2's features by nearly a tenth.
     column : str, optional
         The image column, if there are several. Other columns are not read.
     """
 
     step_tags = StepTags(learns=True)
-    backbone: Any = field(default="mobilenet_v2", kw_only=False)
+    backbone: str | PathLike[str] = field(default="mobilenet_v2", kw_only=False)
     size: int = 280
-    loss: str = "mse"
+    loss: Literal["mse", "ccc"] = "mse"
     head_factor: float = 10
     momentum: float = 0.9
     keep_statistics: bool = True
@@ -79,10 +83,11 @@ class CNNRegressor(Regressor):
     rotation: float = 90
     zoom: float = 2
     column: str | None = None
-    augment: Any = True
+    augment: bool | None = True  # type: ignore[assignment]
     lr: float = 1e-4
     batch_size: int = 9
     max_epochs: int = 30
+    precision: Precision = "float32"
 
     _parameter_constraints: ClassVar = {
         "backbone": [str, PathLike],
@@ -128,9 +133,10 @@ class CNNRegressor(Regressor):
             nn.init.zeros_(module.output.weight)
         return module
 
-    def _examples(self, inputs: list[Tensor], y: Tensor, weights: Tensor, rows: Tensor) -> Examples:
+    def _examples(self, *parts: Any) -> Examples:
+        examples = Crops(*parts)
         # Neighbouring frames are too alike for a held-out batch's concordance to mean anything.
-        examples = Crops(inputs, y, weights, rows[torch.randperm(len(rows)).to(rows.device)])
+        examples.rows = examples.rows[torch.randperm(len(examples))]
         examples.crops = self._crops
         return examples
 

@@ -1,6 +1,7 @@
 """Cropping frames to the face."""
 
 import warnings
+from collections.abc import Callable
 from functools import partial
 from numbers import Real
 from typing import Any, ClassVar
@@ -8,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
+from numpy.typing import ArrayLike
 
 from .._compat import Interval, StrOptions
 from .._dsp.jit import Array
@@ -74,7 +76,7 @@ class FaceCropper(ImageStep):
         self,
         region: str = "full",
         *,
-        detector: Any = None,
+        detector: Callable[[Array], ArrayLike | None] | None = None,
         smallest: float = 0.125,
         on_no_face: str = "raise",
         column: str | None = None,

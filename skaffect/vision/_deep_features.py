@@ -5,10 +5,11 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+import torch
 from sklearn.base import clone
 
 from .._steps.tags import StepTags
-from ..nn._parameters import SavedByTorch, Training, refuse_changes
+from ..nn._parameters import Precision, SavedByTorch, Training, refuse_changes
 from ..nn._training.devices import find_device
 from ._backbone import Backbone, embed
 from ._base import REMAINDER, ImageFeatures
@@ -52,11 +53,11 @@ class DeepFeatures(ImageFeatures, SavedByTorch):
 
     def __init__(
         self,
-        backbone: Any = "mobilenet_v2",
+        backbone: str | PathLike[str] | CNNRegressor = "mobilenet_v2",
         *,
         size: int = 280,
-        device: Any = "auto",
-        precision: str = "auto",
+        device: str | torch.device = "auto",
+        precision: Precision = "float32",
         predictions: bool = False,
         column: str | None = None,
         remainder: str = "drop",
@@ -95,7 +96,7 @@ class DeepFeatures(ImageFeatures, SavedByTorch):
         return self.fit(X, y, groups).transform(X)
 
     def _fit(self, frame: pd.DataFrame, y: Any) -> None:
-        network = self.backbone
+        network: Any = self.backbone
         if not isinstance(network, CNNRegressor):
             if self.predictions:
                 raise ValueError("Expected a CNNRegressor as backbone, for predictions=True.")

@@ -1,12 +1,13 @@
 """Image columns: each cell names a frame of a source and a box in it, and holds no pixels."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from copy import copy
 from typing import Any, ClassVar, Self
 from uuid import uuid4
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from pandas.api.extensions import ExtensionDtype, register_extension_dtype
 
 from .._dsp.jit import Array, read_only
@@ -178,7 +179,9 @@ def frame_of(source: Source, numbers: Array, subject: Any, recording: Any) -> pd
     return pd.DataFrame({"image": ImageArray.of(source, numbers)}, index)
 
 
-def from_images(images: Any, rate: float, subject: Any = None, recording: Any = 0) -> pd.DataFrame:
+def from_images(
+    images: ArrayLike, rate: float, subject: Hashable = None, recording: Hashable = 0
+) -> pd.DataFrame:
     """Wrap frames that are already decoded, as `read_video` would give them, without copying.
 
     Parameters

@@ -32,7 +32,7 @@ class Crops(Examples):
     crops: CropFile
 
     def _inputs_of(self, rows: Tensor) -> list[Tensor]:
-        return [as_batch([self.crops[row] for row in rows.tolist()], rows.device).float()]
+        return [as_batch([self.crops[row] for row in rows.tolist()])]
 
 
 @dataclass
@@ -44,7 +44,7 @@ class Distort:
     zoom: float
 
     def __call__(self, batch: Batch, y: Tensor) -> tuple[Batch, Tensor]:
-        (images,) = batch.inputs
+        images = batch.inputs[0].float()
         side, turn, growth = torch.rand(3, len(images), device=images.device)
         mirror = torch.where(side < 0.5, -1.0 if self.flip else 1.0, 1.0)
         angle, scale = (2 * turn - 1) * self.rotation * pi / 180, 1 + growth * (self.zoom - 1)

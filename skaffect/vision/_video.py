@@ -3,17 +3,17 @@
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import av
 import numpy as np
 import pandas as pd
 
 from .._dsp.jit import Array
+from .._extras import import_extra
 from .._frame.signal import check_rate
 from ._images import Source, frame_of
 
@@ -22,11 +22,16 @@ _SLACK_FRAMES = 2.5  # by which a whole file may end before the time that it sta
 _NOT_VIDEO = "tty", "bin", "hls", "concat"  # FFmpeg draws text files, and follows playlists
 
 
+def _av() -> Any:
+    """Import the decoder when a video is read, since images in memory do not need it."""
+    return import_extra("av", "vision")
+
+
 @contextmanager
 def _named_errors(path: Path) -> Iterator[None]:
     try:
         yield
-    except av.FFmpegError as error:
+    except _av().FFmpegError as error:
         raise ValueError(
             f"Expected a video in {str(path)!r}, but it is cut short, damaged or of another "
             f"format: {error.strerror}."
@@ -34,13 +39,13 @@ def _named_errors(path: Path) -> Iterator[None]:
 
 
 def _open(path: Path) -> tuple[Any, Any]:
-    container = av.open(str(path), options={"protocol_whitelist": "file"})
+    container = _av().open(str(path), options={"protocol_whitelist": "file"})
     stream: Any = container.streams.best("video")
     if (
         stream is None
         or container.format.name in _NOT_VIDEO
         or not stream.codec_context
-        or stream.disposition & av.stream.Disposition.attached_pic
+        or stream.disposition & _av().stream.Disposition.attached_pic
     ):
         container.close()
         raise ValueError(f"Expected a video in {str(path)!r}, but it has no video stream.")
@@ -111,12 +116,12 @@ class Video(Source):
         self.keys = np.unique(np.searchsorted(self.stamps, [self.stamps[0], *keys * can_jump]))
         seconds = self.stamps * float(stream.time_base)
         self.times = seconds - (
-            seconds[0] if is_avi else (container.start_time or 0) / av.time_base
+            seconds[0] if is_avi else (container.start_time or 0) / _av().time_base
         )
         self._check_whole(container, stream, end)
 
     def _check_whole(self, container: Any, stream: Any, end: float) -> None:
-        stated = (container.duration or 0) / av.time_base
+        stated = (container.duration or 0) / _av().time_base
         if container.format.name == "avi":  # FFmpeg shortens its duration to fit its size
             stated = float(stream.frames * stream.time_base)
         elif "mp4" in container.format.name and stream.frames:
@@ -162,7 +167,7 @@ class _Decoder:
         self._rewind()
 
     def _rewind(self) -> None:
-        self.converter = av.video.reformatter.VideoReformatter()
+        self.converter = _av().video.reformatter.VideoReformatter()
         self.container, self.stream = _open(self.video.path)
         self.stream.codec_context.thread_type = "AUTO"
         self.coming, self.number, self.current = self.container.decode(self.stream), -1, None
@@ -217,7 +222,10 @@ _by_process: dict[int, Any] = defaultdict(lambda: (threading.Lock(), {}))
 
 
 def read_video(
-    path: str | PathLike[str], rate: float | None = None, subject: Any = None, recording: Any = None
+    path: str | PathLike[str],
+    rate: float | None = None,
+    subject: Hashable = None,
+    recording: Hashable = None,
 ) -> pd.DataFrame:
     """Return one row for each frame of a video, whose pixels are decoded when they are needed.
 

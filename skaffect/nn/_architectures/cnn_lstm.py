@@ -6,18 +6,14 @@ from torch import nn
 
 from ..._constraints import COUNT
 from ..._steps.definition import component, estimator
-from .._branches import Channel, per_channel
-from .._layers import (
-    Dense,
-    OverHalves,
-    PooledConv,
-)
+from .._branches import Channel, PerChannel, per_channel
+from .._layers import Conv, Dense, MaxPool, OverHalves
 from .._tasks import Classifier, Regressor
-from .scaled import Scaled
+from .scaled import Narrow
 
 
 @component
-class _CNNLSTM(Scaled):
+class _CNNLSTM(Narrow):
     """Both halves of each channel pass unpadded convolutions of 32 x 2 and 64 x 4, each with a
     maximum over 2 steps, and a dense layer, all without activations. An LSTM reads those two steps
     (Dzieżyc et al., 2020). `kernel_multiplier` is 0.5 by default, as there.
@@ -30,18 +26,19 @@ class _CNNLSTM(Scaled):
         Of the dense layer and the LSTM.
     """
 
-    kernel_multiplier: Any = 0.5
-    units: Any = 64
+    kernel_multiplier: PerChannel[float] = 0.5
+    units: PerChannel[int] = 64
 
     _parameter_constraints: ClassVar = {"units": per_channel(COUNT)}
-    _channel_space: ClassVar = {**Scaled._channel_space, "units": [32, 64, 128]}
+    _channel_space: ClassVar = {**Narrow._channel_space, "units": [32, 64, 128]}
+    _is_wide = True
 
     def _branch(self, channel: Channel, **settings: Any) -> tuple[nn.Module, int]:
         chain, units = self._convolutions([(32, 2), (64, 4)], settings), int(settings["units"])
-        layers = nn.Sequential(*(PooledConv(*shape) for shape in chain))
-        layers += nn.Sequential(
-            nn.Flatten(), Dense(self._pooled_twice(channel, chain, 2, 2), units)
-        )
+        layers = nn.Sequential()
+        for shape in chain:
+            layers.extend([Conv(*shape, same=False), MaxPool(2)])
+        layers.extend([nn.Flatten(), Dense(self._pooled_twice(channel, chain, 2, 2), units)])
         return OverHalves(layers, units, units), units
 
 

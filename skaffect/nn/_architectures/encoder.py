@@ -6,8 +6,9 @@ from torch import Tensor, nn
 
 from ..._steps.definition import component, estimator
 from .._branches import Channel
-from .._layers import Conv, Dense, Dropout, ExampleNorm, MaxPool, row_by_row
+from .._layers import Conv, Dense, ExampleNorm, MaxPool, row_by_row
 from .._tasks import Classifier, Regressor
+from .._training.devices import in_float32
 from .scaled import Scaled
 
 
@@ -28,7 +29,7 @@ class _Stage(nn.Module):
     def __init__(self, n_in: int, width: int, size: int, *last: nn.Module) -> None:
         super().__init__()
         self.convolution = Conv(n_in, width, size)
-        self.rest = nn.Sequential(ExampleNorm(), _PReLU(width, init=0), Dropout(0.2), *last)
+        self.rest = nn.Sequential(ExampleNorm(), _PReLU(width, init=0), nn.Dropout(0.2), *last)
 
     def forward(self, x: Tensor) -> Tensor:
         return row_by_row(self.rest, self.convolution(x))
@@ -50,12 +51,12 @@ class _Encoder(Scaled):
         first, second, (n_in, _, size) = self._convolutions(
             [(128, 5), (256, 11), (512, 21)], settings
         )
+        # These sigmoids differ from 0.5 by less than a step of bfloat16, until they are normalised.
+        dense = in_float32(Dense(n_in, n_in))
         layers = nn.Sequential(
             _Stage(*first, MaxPool(2)),
             _Stage(*second, MaxPool(2)),
-            _Stage(
-                n_in, 2 * n_in, size, _Attention(), Dense(n_in, n_in), nn.Sigmoid(), ExampleNorm()
-            ),
+            _Stage(n_in, 2 * n_in, size, _Attention(), dense, nn.Sigmoid(), ExampleNorm()),
         )
         return layers, channel.n_samples // 4 * n_in
 

@@ -6,15 +6,8 @@ from torch import Tensor, nn
 
 from ..._constraints import COUNT
 from ..._steps.definition import component, estimator
-from .._branches import BranchNetwork, Channel, per_channel, times
-from .._layers import (
-    BatchNorm,
-    Conv,
-    MaxPool,
-    MeanOverTime,
-    concatenate,
-    row_by_row,
-)
+from .._branches import BranchNetwork, Channel, PerChannel, per_channel, times
+from .._layers import BatchNorm, Conv, MaxPool, MeanOverTime, concatenate, row_by_row
 from .._layers.convolution import side_by_side
 from .._tasks import Classifier, Regressor
 
@@ -69,8 +62,8 @@ class _InceptionTime(BranchNetwork):
         Modules.
     """
 
-    filters: Any = 32
-    kernel_size: Any = 40
+    filters: PerChannel[int] = 32
+    kernel_size: PerChannel[int] = 40
     depth: int = 6
 
     _parameter_constraints: ClassVar = {

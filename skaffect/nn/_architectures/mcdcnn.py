@@ -6,15 +6,15 @@ from torch import nn
 
 from ..._steps.definition import component, estimator
 from .._branches import Channel
-from .._layers import Dense, PooledConv
+from .._layers import Conv, Dense, MaxPool
 from .._tasks import Classifier, Regressor
-from .scaled import Scaled
+from .scaled import Narrow
 
 _HIDDEN_UNITS = 732
 
 
 @component
-class _MCDCNN(Scaled):
+class _MCDCNN(Narrow):
     """Each channel passes two unpadded convolutions of 8 x 5, each with a ReLU and a maximum over
     2 steps. A dense layer of 732 units follows the merge (Dzieżyc et al., 2020). A row needs 16
     samples.
@@ -24,10 +24,10 @@ class _MCDCNN(Scaled):
         chain = self._convolutions([(8, 5), (8, 5)], settings)
         layers = nn.Sequential()
         for shape in chain:  # the ReLU commutes with the maximum, and has half the work after it
-            layers += nn.Sequential(PooledConv(*shape), nn.ReLU(inplace=True))
+            layers.extend([Conv(*shape, same=False), MaxPool(2), nn.ReLU()])
         return layers, self._pooled_twice(channel, chain, 2)
 
-    def _joint(self, width: int) -> tuple[nn.Module, int]:
+    def _head(self, width: int) -> tuple[nn.Module, int]:
         return nn.Sequential(Dense(width, _HIDDEN_UNITS), nn.ReLU()), _HIDDEN_UNITS
 
 

@@ -6,11 +6,8 @@ from torch import nn
 
 from ..._constraints import COUNT
 from ..._steps.definition import component, estimator
-from .._branches import BranchNetwork, Channel, per_channel
-from .._layers import (
-    Dense,
-    Dropout,
-)
+from .._branches import BranchNetwork, Channel, PerChannel, per_channel
+from .._layers import Dense
 from .._tasks import Classifier, Regressor
 
 
@@ -26,7 +23,7 @@ class Perceptron(BranchNetwork):
         Hidden dense layers. The paper's depth counts the output layer too.
     """
 
-    units: Any = 500
+    units: PerChannel[int] = 500
     depth: int = 3
 
     _parameter_constraints: ClassVar = {"units": per_channel(COUNT), "depth": [COUNT]}
@@ -34,10 +31,10 @@ class Perceptron(BranchNetwork):
     _shared_space: ClassVar = {"depth": [2, 3, 4]}
 
     def _dense_layers(self, n_samples: int, units: int) -> nn.Module:
-        layers = nn.Sequential(nn.Flatten(), Dropout(0.1), Dense(n_samples, units), nn.ReLU())
+        layers = nn.Sequential(nn.Flatten(), nn.Dropout(0.1), Dense(n_samples, units), nn.ReLU())
         for _ in range(self.depth - 1):
-            layers += nn.Sequential(Dropout(0.2), Dense(units, units), nn.ReLU())
-        return layers.append(Dropout(0.3))
+            layers += nn.Sequential(nn.Dropout(0.2), Dense(units, units), nn.ReLU())
+        return layers.append(nn.Dropout(0.3))
 
 
 @component

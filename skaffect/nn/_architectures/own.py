@@ -1,5 +1,6 @@
 """Networks of users' own branches."""
 
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import field
 from inspect import signature
@@ -9,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from ..._steps.definition import component, estimator
-from .._branches import BranchNetwork, Channel, per_channel
+from .._branches import BranchNetwork, Channel, PerChannel, per_channel
 from .._tasks import Classifier, Regressor
 
 
@@ -35,11 +36,10 @@ class _Branch(BranchNetwork):
         all channels, a list in their order, or a dict by name or kind.
     """
 
-    branch: Any = field(kw_only=False)
+    branch: PerChannel[Callable[..., Any]] = field(kw_only=False)
 
     _parameter_constraints: ClassVar = {"branch": per_channel(callable)}
     _channel_space: ClassVar = {"branch": None}
-    _can_capture = False
 
     def _branch(self, channel: Channel, **settings: Any) -> tuple[nn.Module, int]:
         given = settings["branch"]

@@ -6,10 +6,8 @@ from torch import nn
 
 from ..._constraints import COUNT, POSITIVE
 from ..._steps.definition import component, estimator
-from .._branches import MULTIPLIERS, BranchNetwork, Channel, per_channel, times
-from .._layers import (
-    MeanOverTime,
-)
+from .._branches import MULTIPLIERS, BranchNetwork, Channel, PerChannel, per_channel, times
+from .._layers import MeanOverTime
 from .._tasks import Classifier, Regressor
 from .residual import Residual
 
@@ -32,8 +30,8 @@ class _ResNet(BranchNetwork):
         Blocks.
     """
 
-    filters: Any = 64
-    kernel_multiplier: Any = 1
+    filters: PerChannel[int] = 64
+    kernel_multiplier: PerChannel[float] = 1
     depth: int = 3
 
     _parameter_constraints: ClassVar = {

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from ..._constraints import POSITIVE
 from ..._steps.definition import component
-from .._branches import MULTIPLIERS, BranchNetwork, Channel, per_channel, times
+from .._branches import MULTIPLIERS, BranchNetwork, Channel, PerChannel, per_channel, times
 
 
 @component
@@ -18,8 +18,8 @@ class Scaled(BranchNetwork):
         channels, a list in their order, or a dict by name or kind.
     """
 
-    filter_multiplier: Any = 1
-    kernel_multiplier: Any = 1
+    filter_multiplier: PerChannel[float] = 1
+    kernel_multiplier: PerChannel[float] = 1
 
     _parameter_constraints: ClassVar = {
         "filter_multiplier": per_channel(POSITIVE),
@@ -34,6 +34,20 @@ class Scaled(BranchNetwork):
         widths = [times(filters, settings["filter_multiplier"]) for filters, _ in shapes]
         sizes = [times(size, settings["kernel_multiplier"]) for _, size in shapes]
         return list(zip([1, *widths], widths, sizes, strict=False))
+
+
+@component
+class Narrow(Scaled):
+    """A network of two small convolutions, each followed by pooling.
+
+    Parameters
+    ----------
+    toom_cook : bool, default=False
+        Compute convolutions on a CPU by Toom and Cook's method. With so few filters, torch's own
+        convolution is faster.
+    """
+
+    toom_cook: bool = False
 
     def _pooled_twice(
         self, channel: Channel, chain: list[tuple[int, int, int]], pool: int, n_parts: int = 1

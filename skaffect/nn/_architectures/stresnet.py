@@ -9,13 +9,8 @@ from torch.nn import functional
 
 from ..._constraints import COUNT, POSITIVE
 from ..._steps.definition import component, estimator
-from .._branches import MULTIPLIERS, BranchNetwork, Channel, per_channel, times
-from .._layers import (
-    AveragePool,
-    BatchNorm,
-    Dense,
-    Dropout,
-)
+from .._branches import MULTIPLIERS, BranchNetwork, Channel, PerChannel, per_channel, times
+from .._layers import AveragePool, BatchNorm, Dense
 from .._tasks import Classifier, Regressor
 from .residual import Residual
 
@@ -73,8 +68,8 @@ class _Branch(nn.Module):
 class _Head(nn.Sequential):
     def __init__(self, width: int) -> None:
         super().__init__(
-            *(Dropout(0.25), Dense(width, 16), nn.ReLU(), BatchNorm(16)),
-            *(Dropout(0.25), Dense(16, 32), nn.ReLU(), Dropout(0.25)),
+            *(nn.Dropout(0.25), Dense(width, 16), nn.ReLU(), BatchNorm(16)),
+            *(nn.Dropout(0.25), Dense(16, 32), nn.ReLU(), nn.Dropout(0.25)),
         )
 
     def penalty(self) -> Any:
@@ -102,8 +97,8 @@ class _StresNet(BranchNetwork):
         Blocks.
     """
 
-    filters: Any = 64
-    kernel_multiplier: Any = 1
+    filters: PerChannel[int] = 64
+    kernel_multiplier: PerChannel[float] = 1
     depth: int = 4
 
     _parameter_constraints: ClassVar = {
@@ -129,7 +124,7 @@ class _StresNet(BranchNetwork):
             steps = _pooled(steps)
         return _Branch(widths, sizes, frame), n_spectral + steps * widths[-1]
 
-    def _joint(self, width: int) -> tuple[nn.Module, int]:
+    def _head(self, width: int) -> tuple[nn.Module, int]:
         return _Head(width), 32
 
 

@@ -6,20 +6,22 @@ from torch import nn
 
 from ..._steps.definition import component, estimator
 from .._branches import Channel
-from .._layers import PooledConv
+from .._layers import AveragePool, RectifiedConv
 from .._tasks import Classifier, Regressor
-from .scaled import Scaled
+from .scaled import Narrow
 
 
 @component
-class _TimeCNN(Scaled):
+class _TimeCNN(Narrow):
     """Each channel passes unpadded convolutions of 6 x 7 and 12 x 7, each with a ReLU and a mean
     over 3 steps (Time-CNN in Dzieżyc et al., 2020). A row needs 33 samples.
     """
 
     def _branch(self, channel: Channel, **settings: Any) -> tuple[nn.Module, int]:
         chain = self._convolutions([(6, 7), (12, 7)], settings)
-        layers = nn.Sequential(*(PooledConv(*shape, mean=True) for shape in chain))
+        layers = nn.Sequential()
+        for shape in chain:
+            layers.extend([RectifiedConv(*shape, same=False), AveragePool(3)])
         return layers, self._pooled_twice(channel, chain, 3)
 
 

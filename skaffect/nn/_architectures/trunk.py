@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from .._base import Model
 from .._branches import times
-from .._layers import Conv, Dense, Dropout, MaxPool, PeakConv, RectifiedConv
+from .._layers import Conv, Dense, MaxOverTime, MaxPool, RectifiedConv
 
 SHORTEST = 22  # samples
 _RELU_GAIN = 2**0.5
@@ -23,7 +23,7 @@ def trunk(multiplier: float) -> tuple[nn.Module, int]:
     layers = nn.Sequential(
         *(RectifiedConv(1, first, 32), RectifiedConv(first, first, 32), MaxPool(8, 2)),
         *(RectifiedConv(first, second, 16), RectifiedConv(second, second, 16), MaxPool(8, 2)),
-        *(RectifiedConv(second, third, 8), PeakConv(third, third, 8), nn.ReLU()),
+        *(RectifiedConv(second, third, 8), Conv(third, third, 8), MaxOverTime(), nn.ReLU()),
     )
     return layers, third
 
@@ -31,9 +31,7 @@ def trunk(multiplier: float) -> tuple[nn.Module, int]:
 def hidden_layers(n_in: int, widths: Iterable[int], dropout: float) -> nn.Sequential:
     layers = nn.Sequential()
     for width in widths:
-        layers.extend(
-            [Dense(n_in, width), nn.ReLU(), Dropout(dropout) if dropout else nn.Identity()]
-        )
+        layers.extend([Dense(n_in, width), nn.ReLU(), nn.Dropout(dropout)])
         n_in = width
     return layers
 
@@ -45,7 +43,7 @@ class TaskHeads(nn.Module):
         super().__init__()
         self.in_features, self.out_features = n_channels * width, n_channels * n_tasks
         self.units = units
-        self.dropout = Dropout(dropout) if dropout else nn.Identity()
+        self.dropout = nn.Dropout(dropout)
         self.weights, self.biases = nn.ParameterList(), nn.ParameterList()
         for n_in, n_out in (width, units), (units, units), (units, 1):
             bound = (6 / (n_in + n_out)) ** 0.5  # Glorot's

@@ -1,12 +1,10 @@
 """Layers on tensors of shape (batch, time, channels), with Keras' conventions."""
 
-from .convolution import Conv, RectifiedConv
-from .dense import Dense, Dropout
-from .maxima import PeakConv
+from .convolution import Conv, RectifiedConv, toom_cook_allowed
+from .dense import Dense
 from .memory import concatenate, recycling, row_by_row
 from .normalization import BatchNorm, ExampleNorm
-from .pooled import PooledConv
-from .pooling import AveragePool, MaxPool, MeanOverTime
+from .pooling import AveragePool, MaxOverTime, MaxPool, MeanOverTime
 from .recurrent import OverHalves
 
 __all__ = [
@@ -14,15 +12,14 @@ __all__ = [
     "BatchNorm",
     "Conv",
     "Dense",
-    "Dropout",
     "ExampleNorm",
+    "MaxOverTime",
     "MaxPool",
     "MeanOverTime",
     "OverHalves",
-    "PeakConv",
-    "PooledConv",
     "RectifiedConv",
     "concatenate",
     "recycling",
     "row_by_row",
+    "toom_cook_allowed",
 ]

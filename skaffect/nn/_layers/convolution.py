@@ -1,5 +1,8 @@
 """The convolution that every architecture uses."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import torch
@@ -9,6 +12,22 @@ from torch.nn import functional
 from .dense import initialize
 from .memory import is_plain_cpu
 from .tiled import tiled_convolution
+
+_toom_cook = ContextVar("toom_cook", default=True)
+
+
+@contextmanager
+def toom_cook_allowed(allowed: bool) -> Iterator[None]:
+    """Say whether convolutions on a CPU may take the place of torch's own in the block."""
+    token = _toom_cook.set(allowed)
+    try:
+        yield
+    finally:
+        _toom_cook.reset(token)
+
+
+def _is_tiled(x: Tensor) -> bool:
+    return _toom_cook.get() and is_plain_cpu(x)
 
 
 def as_image(x: Tensor) -> Tensor:
@@ -26,8 +45,12 @@ def same_padding(size: int) -> tuple[int, int]:
 
 def convolve(x: Tensor, weight: Tensor, bias: Tensor | None, padding: tuple[int, int]) -> Tensor:
     """Convolve over time, with `padding` zeros at the two ends."""
-    if is_plain_cpu(x):
+    if _is_tiled(x):
         return tiled_convolution(x, weight, bias, padding)
+    if x.is_cuda and x.shape[2] == 1:
+        # By default cuDNN may round the samples to 11 bits (TF32); a matrix product does not.
+        pieces = functional.pad(x[..., 0], padding).unfold(1, weight.shape[2], 1)
+        return functional.linear(pieces, weight[:, 0], bias)
     left, right = padding
     # Padding both ends alike copies nothing, and gives outputs too many at the start.
     y = functional.conv2d(as_image(x), weight.unsqueeze(2), bias, padding=(0, right))
@@ -54,7 +77,7 @@ class RectifiedConv(Conv):
     """A convolution and a ReLU, which on the CPU share their passes over the memory."""
 
     def forward(self, x: Tensor) -> Tensor:
-        if is_plain_cpu(x):
+        if _is_tiled(x):
             return tiled_convolution(x, self.weight, self.bias, self.zeros, relu=True)
         return super().forward(x).relu()
 
@@ -64,7 +87,7 @@ def side_by_side(layers: Any, x: Tensor) -> list[Tensor]:
 
     Tiles cost the same for any kernel up to the widest, so on the CPU the layers share them.
     """
-    if not is_plain_cpu(x):
+    if not _is_tiled(x):
         return [layer(x) for layer in layers]
     left, right = layers[0].zeros
     kernels = [functional.pad(c.weight, (left - c.zeros[0], right - c.zeros[1])) for c in layers]

@@ -4,8 +4,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from .convolution import as_image, from_image
-from .maxima import sliding_maximum
-from .memory import is_large
 
 
 class _Pool(nn.Module):
@@ -16,15 +14,18 @@ class _Pool(nn.Module):
 
 class MaxPool(_Pool):
     def forward(self, x: Tensor) -> Tensor:
-        (_, size), (_, stride), (_, padding) = self.window
-        if is_large(x) and not padding:
-            return sliding_maximum(x, size, stride)
         return from_image(functional.max_pool2d(as_image(x), *self.window))
 
 
 class AveragePool(_Pool):
     def forward(self, x: Tensor) -> Tensor:
         return from_image(functional.avg_pool2d(as_image(x), *self.window))
+
+
+class MaxOverTime(nn.Module):
+    def forward(self, x: Tensor) -> Tensor:
+        # On a CPU, pooling is several times as fast as Tensor.max.
+        return functional.max_pool2d(as_image(x), (1, x.shape[1])).flatten(1)
 
 
 class MeanOverTime(nn.Module):

@@ -43,10 +43,18 @@ def run_name(params: dict[str, Any], tensors: list[Tensor]) -> str:
     return key.hexdigest()
 
 
-def _generators(net: Any) -> dict[str, Any]:
-    """Return the modules of torch whose random numbers the training takes, by device."""
-    kind = torch.device(net.device).type
-    return {kind: torch.get_device_module(kind), "cpu": torch}
+def _random_states(device: torch.device) -> dict[str, Tensor]:
+    """Return the states of the generators that the training draws from, by the type of device."""
+    states = {"cpu": torch.get_rng_state()}
+    if device.type != "cpu":
+        states[device.type] = torch.get_device_module(device).get_rng_state(device)
+    return states
+
+
+def _restore_random_states(states: dict[str, Tensor], device: torch.device) -> None:
+    torch.set_rng_state(states["cpu"])
+    if device.type != "cpu" and device.type in states:  # the run may have begun on another type
+        torch.get_device_module(device).set_rng_state(states[device.type], device)
 
 
 def _under(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
@@ -76,8 +84,7 @@ class Checkpoint(Callback):
             k: _under(f"adam/{k}", tensors) for k in saved["param_groups"][0]["params"]
         }
         net.optimizer_.load_state_dict(saved)
-        for kind, owner in _generators(net).items():
-            owner.set_rng_state(tensors.get(f"generator/{kind}", owner.get_rng_state()))
+        _restore_random_states(_under("generator", tensors), torch.device(net.device))
         net.history = History(state["history"])
         for callback in self.others:
             vars(callback).update(state.get(type(callback).__name__, {}))
@@ -92,7 +99,7 @@ class Checkpoint(Callback):
             return
         groups = {"weights": net.module_.state_dict()}
         groups |= {f"adam/{k}": own for k, own in net.optimizer_.state_dict()["state"].items()}
-        groups["generator"] = {kind: own.get_rng_state() for kind, own in _generators(net).items()}
+        groups["generator"] = _random_states(torch.device(net.device))
         state: dict[str, Any] = {"history": [{**epoch, "batches": []} for epoch in net.history]}
         for callback in self.others:
             if names := _COUNTERS.get(type(callback)):

@@ -1,13 +1,13 @@
 """The self-supervised encoder of Montero Quispe et al. (2022), doi:10.3390/s22239102."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from functools import partial
 from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -27,10 +27,10 @@ from ...augmentation import pretext_tasks
 from .._architectures.trunk import SHORTEST, Penalised, TaskHeads, start_whitened, trunk
 from .._base import Model, as_tensor
 from .._branches import BranchNetwork, Channel
-from .._parameters import LOCAL
-from .._training.altering import Alteration, AlterSome
+from .._parameters import LOCAL, Augmenters
+from .._training.altering import BatchAugmenter
 from .._training.devices import find_device
-from .._training.examples import Examples
+from .._training.examples import Augmentation, Examples
 from .._training.trainer import Trainer
 from . import files, settings
 from .checkpoint import Checkpoint, run_name
@@ -97,14 +97,14 @@ class SelfSupervisedEncoder(BranchNetwork):
     """
 
     step_tags = StepTags(learns=True)
-    tasks: Any = None
-    task_weights: Any = None
+    tasks: Augmenters | None = None
+    task_weights: Sequence[float] | Array | Mapping[str, float] | None = None
     l2: float = 1e-4
     filter_multiplier: float = 1
     units: int = 128
     dropout: float = 0.0
-    init: str = "whitened"
-    checkpoint: Any = None
+    init: Literal["whitened", "glorot"] = "whitened"
+    checkpoint: str | PathLike[str] | None = None
     warm_start: bool = False
     batch_size: int = 8
     lr: float = 3e-4
@@ -282,12 +282,12 @@ class SelfSupervisedEncoder(BranchNetwork):
         )
         return Trainer(criterion=nn.BCEWithLogitsLoss, criterion__weight=weight, **settings)
 
-    def _alterations(self) -> list[Alteration]:
-        return [self._alteration(task, []) for task in pretext_tasks(self.tasks).values()]
+    def _pretext_augmenters(self) -> list[BatchAugmenter]:
+        return [self._batch_augmenter(task, []) for task in pretext_tasks(self.tasks).values()]
 
-    def _iterators(self, alter: AlterSome | None) -> tuple[Any, Any]:
-        batches = partial(PretextBatches, tasks=self._alterations())
-        return partial(batches, shuffle=True, alter=alter), batches
+    def _iterators(self, augment: Augmentation | None) -> tuple[Any, Any]:
+        batches = partial(PretextBatches, tasks=self._pretext_augmenters())
+        return partial(batches, shuffle=True, augment=augment), batches
 
     def _callbacks(self, training: Examples, held_out: Examples) -> list[Any]:
         callbacks = super()._callbacks(training, held_out)
@@ -300,13 +300,13 @@ class SelfSupervisedEncoder(BranchNetwork):
         path = Path(self.checkpoint, f"{name}.safetensors").expanduser()
         return [*callbacks, Checkpoint(path, callbacks)]
 
-    def _train(self, module: Model, training: Examples, held_out: Examples, alter: Any) -> Any:
-        net = super()._train(module, training, held_out, alter)
+    def _train(self, module: Model, training: Examples, held_out: Examples, augment: Any) -> Any:
+        net = super()._train(module, training, held_out, augment)
         self.scores_ = self._scores(module, held_out) if len(held_out) else None
         return net
 
     def _scores(self, module: Model, examples: Examples) -> pd.DataFrame:
-        batches = PretextBatches(examples, self.batch_size, tasks=self._alterations())
+        batches = PretextBatches(examples, self.batch_size, tasks=self._pretext_augmenters())
         n_heads = len(self.task_names_)
         logits = self._infer(module, batches).view(len(examples), n_heads, -1, n_heads)
         is_present = torch.stack([x[examples.rows, 0].isfinite() for x in examples.inputs], 1)
@@ -324,8 +324,8 @@ class SelfSupervisedEncoder(BranchNetwork):
         inputs = self._read(X, reset=False)
         if not self._answered(X, inputs)[1].any():
             raise ValueError("Expected a row with data to score, got none.")
-        rows = torch.arange(len(inputs[0]), device=device)
-        examples = Examples([as_tensor(x, device) for x in inputs], rows, rows, rows)
+        rows = torch.arange(len(inputs[0]))
+        examples = Examples(list(map(as_tensor, inputs)), rows, rows, rows, device)
         return self._scores(module.to(device).eval(), examples)
 
     def score(self, X: Any, y: Any = None) -> float:

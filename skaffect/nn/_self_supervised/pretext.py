@@ -13,7 +13,7 @@ from ..._dsp.jit import Array
 from ..._steps.augmenter import Augmenter
 from ..._steps.augmenter_lists import ORIGINAL
 from ...augmentation import Negate, TimeFlip
-from .._training.altering import Alteration, TorchDraws
+from .._training.altering import BatchAugmenter, TorchDraws
 from .._training.examples import Batch, Batches
 
 _WEIGHT, _EASY_WEIGHT = 0.195, 0.0125  # of Sarkar and Etemad
@@ -23,10 +23,10 @@ _WEIGHT, _EASY_WEIGHT = 0.195, 0.0125  # of Sarkar and Etemad
 class PretextBatches(Batches):
     """Each window is followed by its versions. Unshuffled, these are the same in every epoch."""
 
-    tasks: Sequence[Alteration] = ()
+    tasks: Sequence[BatchAugmenter] = ()
 
     def __iter__(self) -> Iterator[tuple[Batch, Tensor]]:
-        device, n_versions = self.examples.rows.device, 1 + len(self.tasks)
+        device, n_versions = self.examples.device, 1 + len(self.tasks)
         draws = TorchDraws(device, None if self.shuffle else 0)
         for batch, _ in super().__iter__():
             versions = zip(batch.inputs, *(task(batch.inputs, draws) for task in self.tasks))  # noqa: B905
@@ -51,7 +51,7 @@ def task_weights(tasks: dict[str, Augmenter], given: Any) -> Array:
 
 def task_scores(logits: Tensor, names: list[str]) -> pd.DataFrame:
     """Return each head's accuracy and F1, from logits of shape (windows, versions, heads)."""
-    said = (logits > 0).sum(0).cpu().numpy()
+    said = (logits > 0).sum(0).numpy()
     hits, false_alarms = said.diagonal(), said.sum(0) - said.diagonal()
     errors = false_alarms + len(logits) - hits
     scores = {

@@ -3,7 +3,7 @@
 from copy import deepcopy
 from dataclasses import field
 from os import PathLike
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -23,9 +23,13 @@ from .._inputs import Standardize
 from .._layers import Dense
 from .._parameters import refuse_changes
 from .._tasks import Classifier, Regressor
+from .._training.devices import in_float32
 from .._training.examples import Examples
 from .encoder import DROPOUT, SelfSupervisedEncoder
 from .subjects import subjects_in, warn_if_seen
+
+# An encoder that leaves these at their defaults takes them from the network that it serves.
+_SHARED = "cuda_graphs", "device", "precision", "progress", "toom_cook"
 
 
 @component
@@ -39,6 +43,8 @@ class _Transfer(BranchNetwork):
         A fitted or saved one keeps its weights through ``clone``, and is never changed. It must not
         have seen the test subjects. An unfitted one, which is the default, is pretrained in ``fit``
         on all rows of X, even those of weight 0; so is a fitted one with ``warm_start=True``.
+        It takes this network's `device`, `precision`, `cuda_graphs`, `toom_cook` and `progress`
+        where it leaves its own at the default.
     trunk : {"frozen", "finetune", "scratch"}, default="frozen"
         Keep the encoder's weights, train them on with the head, or train its architecture from
         random weights, which is the paper's supervised baseline. Without `augment`, a frozen trunk
@@ -59,8 +65,10 @@ class _Transfer(BranchNetwork):
         With the trunk as it is after ``fit``.
     """
 
-    encoder: Any = field(default=None, kw_only=False)
-    trunk: str = "frozen"
+    encoder: SelfSupervisedEncoder | FrozenEstimator | str | PathLike[str] | None = field(
+        default=None, kw_only=False
+    )
+    trunk: Literal["frozen", "finetune", "scratch"] = "frozen"
     finetune_factor: float = 0.1
     units: int = 512
     depth: int = 2
@@ -105,11 +113,7 @@ class _Transfer(BranchNetwork):
 
     def _given_encoder(self) -> SelfSupervisedEncoder:
         """Return an unfitted copy of the encoder, which inherits its weights if it has any."""
-        given = (
-            SelfSupervisedEncoder(device=self.device, progress=self.progress)
-            if self.encoder is None
-            else self.encoder
-        )
+        given = SelfSupervisedEncoder() if self.encoder is None else self.encoder
         if isinstance(given, str | PathLike):
             given = SelfSupervisedEncoder.load(given, warm_start=False)
         if isinstance(given, FrozenEstimator):
@@ -119,7 +123,11 @@ class _Transfer(BranchNetwork):
             ):
                 raise TypeError(f"Expected a fitted SelfSupervisedEncoder, got {given!r}.")
             return clone(given.estimator).set_params(warm_start=False)
-        return clone(given)
+        encoder = clone(given)
+        for name in _SHARED:
+            if getattr(encoder, name) == getattr(SelfSupervisedEncoder, name):
+                setattr(encoder, name, getattr(self, name))
+        return encoder
 
     def _channels_of(self, X: pd.DataFrame, dtypes: dict[Any, Any]) -> list[Channel]:
         channels, source = super()._channels_of(X, dtypes), self.encoder_._pretrained()
@@ -170,16 +178,16 @@ class _Transfer(BranchNetwork):
     def _rate_factors(self) -> dict[str, float]:
         return {"body.trunk.*": self.finetune_factor} if self.trunk == "finetune" else {}
 
-    def _train(self, module: Any, training: Examples, held_out: Examples, alter: Any) -> Any:
-        trunk = module.body.trunk.to(training.rows.device)
+    def _train(self, module: Any, training: Examples, held_out: Examples, augment: Any) -> Any:
+        trunk = module.body.trunk.to(training.device)
         if self.trunk != "scratch":
             features = self._as_features(trunk, training)
             if self.standardize:
-                module.body.scaler = _scaler(features.inputs[0].cpu().numpy())
-            if self.trunk == "frozen" and alter is None:
+                module.body.scaler = _scaler(features.inputs[0].numpy())
+            if self.trunk == "frozen" and augment is None:
                 training, held_out = features, self._as_features(trunk, held_out)
                 module.body.trunk = nn.Identity()
-        net = super()._train(module, training, held_out, alter)
+        net = super()._train(module, training, held_out, augment)
         module.body.trunk = trunk.requires_grad_(True)
         return net
 
@@ -187,8 +195,8 @@ class _Transfer(BranchNetwork):
         if not len(examples):
             return examples
         features, rows = self._infer(trunk, self._in_large_batches(examples)), examples.rows
-        positions = torch.arange(len(rows), device=rows.device)
-        return Examples([features], examples.targets[rows], examples.weights[rows], positions)
+        answers = examples.targets[rows], examples.weights[rows]
+        return Examples([features], *answers, torch.arange(len(rows)), examples.device)
 
 
 def _scaler(features: Array) -> Standardize:
@@ -201,10 +209,10 @@ def _scaler(features: Array) -> Standardize:
 class _OnTrunk(nn.Module):
     def __init__(self, trunk: nn.Module, hidden: nn.Module) -> None:
         super().__init__()
-        self.trunk, self.scaler, self.hidden = trunk, nn.Identity(), hidden
+        self.trunk, self.scaler, self.hidden = trunk, nn.Identity(), in_float32(hidden)
 
     def forward(self, *inputs: torch.Tensor) -> torch.Tensor:
-        return self.hidden(self.scaler(self.trunk(*inputs).float()))
+        return self.hidden(self.scaler(self.trunk(*inputs)))
 
 
 @estimator

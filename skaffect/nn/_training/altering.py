@@ -28,7 +28,7 @@ class TorchDraws(Draws):
 
 
 @dataclass
-class Alteration:
+class BatchAugmenter:
     """An augmenter, and the position and rate of each input that it applies to."""
 
     augmenter: Augmenter
@@ -45,7 +45,7 @@ class Alteration:
 
 
 @dataclass
-class TableAlteration(Alteration):
+class TableAugmenter(BatchAugmenter):
     """Alters features in their standard deviations, since a row mixes units."""
 
     scaler: Standardize
@@ -57,17 +57,17 @@ class TableAlteration(Alteration):
 
 
 @dataclass
-class AlterSome:
-    """Leaves each row of a batch as it is, or gives it to one alteration, with equal chances."""
+class RandomAugmentation:
+    """Leaves each row of a batch as it is, or gives it to one augmenter, with equal chances."""
 
-    alterations: list[Alteration]
+    augmenters: list[BatchAugmenter]
 
     def __call__(self, batch: Batch, y: Tensor) -> tuple[Batch, Tensor]:
-        choices = torch.randint(1 + len(self.alterations), (len(batch.inputs[0]),))
-        for number, alter in enumerate(self.alterations):
+        choices = torch.randint(1 + len(self.augmenters), (len(batch.inputs[0]),))
+        for number, augmenter in enumerate(self.augmenters):
             rows = (choices == number).nonzero().ravel().to(y.device)
             if len(rows):
-                altered = alter([x[rows] for x in batch.inputs], TorchDraws(y.device))
-                for k in alter.rates:
+                altered = augmenter([x[rows] for x in batch.inputs], TorchDraws(y.device))
+                for k in augmenter.rates:
                     batch.inputs[k][rows] = altered[k]  # a batch is a copy
         return batch, y

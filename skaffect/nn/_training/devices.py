@@ -4,16 +4,20 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 import torch
 from sklearn.utils import check_random_state
+from torch import Tensor, nn
+
+Layer = TypeVar("Layer", bound=nn.Module)
 
 # Torch has one generator per device, which fits on several threads would share.
 _generator_lock = threading.RLock()
 
 
-def find_device(device: Any, strict: bool = True) -> torch.device:
+def find_device(device: str | torch.device, strict: bool = True) -> torch.device:
     """Return the device that `device` means. Unless `strict`, a missing one means the CPU."""
     found = torch.accelerator.current_accelerator(check_available=True)
     if device == "auto":
@@ -39,17 +43,37 @@ def find_device(device: Any, strict: bool = True) -> torch.device:
     return torch.device("cpu")
 
 
-def uses_bfloat16(precision: str, device: torch.device) -> bool:
-    if precision != "auto":
-        return precision == "bfloat16"
-    return device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8
-
-
-def mixed_precision(device: torch.device, enabled: bool) -> AbstractContextManager[Any]:
-    # A captured step must cast the weights afresh at every replay.
-    if not enabled:
+def mixed_precision(device: torch.device, precision: str) -> AbstractContextManager[Any]:
+    """Return the context in which layers compute in bfloat16, if `precision` means that here."""
+    is_native = device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8
+    if precision == "float32" or (precision == "auto" and not is_native):
         return nullcontext()
+    # Without the cache, since a captured step must cast the weights afresh at every replay.
     return torch.autocast(device.type, torch.bfloat16, cache_enabled=False)
+
+
+def _forward_in_float32(layer: nn.Module, x: Tensor, *others: Any, **options: Any) -> Any:
+    if x.dtype != torch.bfloat16 and not torch.is_autocast_enabled(x.device.type):
+        return type(layer).forward(layer, x, *others, **options)
+    with torch.autocast(x.device.type, enabled=False):
+        return type(layer).forward(layer, x.float(), *others, **options)
+
+
+def in_float32(layer: Layer) -> Layer:
+    """Exempt `layer` from mixed precision, and return it. Its weights keep their names."""
+    layer.forward = partial(_forward_in_float32, layer)
+    return layer
+
+
+def first_layers_in_float32(module: nn.Module, n_channels: int) -> None:
+    """Exempt the first layer, and every convolution of the input's `n_channels` beside it.
+
+    In bfloat16 a sample has 8 bits, so a skin response would be lost in the level that it rides on.
+    """
+    kinds = nn.Linear, nn.Conv1d, nn.Conv2d
+    for k, layer in enumerate(layer for layer in module.modules() if isinstance(layer, kinds)):
+        if k == 0 or getattr(layer, "in_channels", None) == n_channels:
+            in_float32(layer)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Training data that stays on the device, and is batched without any Python per row."""
+"""Rows that stay in the main memory, and go to the device one batch at a time."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -22,11 +22,18 @@ class Batch:
         return len(self.weights)
 
 
-class Examples(Dataset):
-    """Some `rows` of shared tensors. Indexing by a tensor of positions gives a whole batch."""
+Augmentation = Callable[[Batch, Tensor], tuple[Batch, Tensor]]
 
-    def __init__(self, inputs: list[Tensor], y: Tensor, weights: Tensor, rows: Tensor) -> None:
-        self.inputs, self.targets, self.weights, self.rows = inputs, y, weights, rows
+
+@dataclass(eq=False, repr=False)
+class Examples(Dataset):
+    """Some `rows` of shared tensors. Indexing by positions gives a whole batch, on the `device`."""
+
+    inputs: list[Tensor]
+    targets: Tensor
+    weights: Tensor
+    rows: Tensor
+    device: torch.device
 
     def _inputs_of(self, rows: Tensor) -> list[Tensor]:
         return [x[rows] for x in self.inputs]
@@ -50,7 +57,9 @@ class Examples(Dataset):
     def __getitem__(self, positions: Any) -> tuple[Batch, Tensor]:
         rows = self.rows[positions].reshape(-1)
         answers = self._answers_of(rows)
-        return Batch(self._inputs_of(rows), self.weights[answers]), self.targets[answers]
+        parts = *self._inputs_of(rows), self.weights[answers], self.targets[answers]
+        *inputs, weights, targets = (part.to(self.device) for part in parts)
+        return Batch(inputs, weights), targets
 
 
 @dataclass
@@ -60,13 +69,12 @@ class Batches:
     examples: Examples
     batch_size: int
     shuffle: bool = False
-    alter: Callable[[Batch, Tensor], tuple[Batch, Tensor]] | None = None
+    augment: Augmentation | None = None
 
     def __len__(self) -> int:
         return ceil(len(self.examples) / self.batch_size)
 
     def __iter__(self) -> Iterator[tuple[Batch, Tensor]]:
         order = (torch.randperm if self.shuffle else torch.arange)(len(self.examples))
-        parts = order.to(self.examples.rows.device).tensor_split(len(self))
-        batches = (self.examples[part] for part in parts)
-        return batches if self.alter is None else starmap(self.alter, batches)
+        batches = (self.examples[part] for part in order.tensor_split(len(self)))
+        return batches if self.augment is None else starmap(self.augment, batches)

@@ -21,13 +21,13 @@ class Trainer(skorch.NeuralNet):
     _captured: CapturedPass | None = None
     _callback_stopped = False
 
-    def __init__(self, *args: Any, bfloat16: bool = False, capture: bool = False, **kwargs: Any):
+    def __init__(self, *args: Any, precision: str, capture: bool, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.bfloat16, self.capture = bfloat16, capture
+        self.precision, self.capture = precision, capture
 
     def infer(self, x: Batch, **fit_params: Any) -> Tensor:
-        with mixed_precision(x.weights.device, self.bfloat16):
-            return self.module_(*x.inputs).float()
+        with mixed_precision(x.weights.device, self.precision):
+            return self.module_(*x.inputs)
 
     def get_loss(
         self, y_pred: Tensor, y_true: Tensor, X: Any = None, training: bool = False
@@ -37,23 +37,19 @@ class Trainer(skorch.NeuralNet):
         penalty = self.module_.penalty() if training else None
         return loss if penalty is None else loss + penalty
 
-    def _set_training(self, training: bool = True) -> None:
-        if self.module_.training != training:  # skorch would visit every layer at every batch
-            super()._set_training(training)
-
-    def _forward(self, batch: Batch, y: Tensor) -> tuple[Tensor, Tensor]:
+    def loss_and_outputs(self, batch: Batch, y: Tensor) -> tuple[Tensor, Tensor]:
         y_pred = self.infer(batch)
         return self.get_loss(y_pred, y, batch, training=True), y_pred
 
     def train_step_single(self, batch: Any, **fit_params: Any) -> dict[str, Tensor]:
         if not self.capture:
             return super().train_step_single(batch, **fit_params)
-        self._set_training(True)
+        self.module_.train()
         groups = self.optimizer_.param_groups
         learned = [p for group in groups for p in group["params"] if p.requires_grad]
         # A callback may freeze or thaw layers between two batches.
         if not self._captured or list(map(id, learned)) != list(map(id, self._captured.parameters)):
-            self._captured = CapturedPass(self._forward, learned)
+            self._captured = CapturedPass(self.loss_and_outputs, learned)
         return dict(zip(("loss", "y_pred"), self._captured(*batch), strict=True))
 
     def notify(self, method_name: str, **cb_kwargs: Any) -> None:
