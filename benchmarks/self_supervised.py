@@ -10,8 +10,8 @@ import numpy as np
 import torch
 
 from skaffect import from_array
+from skaffect._torch.examples import Examples
 from skaffect.nn import SelfSupervisedEncoder, TransferClassifier
-from skaffect.nn._training.examples import Examples
 
 from . import _obvious_pretext as obvious
 from ._timing import verdict

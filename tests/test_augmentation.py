@@ -19,6 +19,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from skaffect import from_array, signal_frame, subjects
 from skaffect._steps.augmenter import Draws
+from skaffect._torch.augmenting import TorchDraws
 from skaffect.augmentation import (
     AddNoise,
     Augment,
@@ -31,7 +32,6 @@ from skaffect.augmentation import (
 )
 from skaffect.augmentation._samplers import PAPER_TASKS
 from skaffect.features import Cached, StatisticalFeatures
-from skaffect.nn._training.altering import TorchDraws
 from skaffect.preprocessing import BeatDetector, Butterworth
 from skaffect.windowing import WindowClassifier, Windower
 

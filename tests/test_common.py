@@ -15,6 +15,8 @@ from sklearn.utils.validation import validate_data
 from benchmarks._estimators import ESTIMATORS, instance, public_objects
 from skaffect import from_array
 from skaffect._steps.features import FeatureStep
+from skaffect._torch.network import Network
+from skaffect._torch.parameters import Training
 from skaffect.features import (
     Cached,
     Deltas,
@@ -23,8 +25,6 @@ from skaffect.features import (
     PhysioFeatures,
     StatisticalFeatures,
 )
-from skaffect.nn._base import Network
-from skaffect.nn._parameters import Training
 from skaffect.preprocessing import SubjectScaler
 from skaffect.vision import (
     ActionUnitSelector,

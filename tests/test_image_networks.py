@@ -19,10 +19,10 @@ from skorch.callbacks import Callback
 
 from benchmarks._videos import write_video
 from skaffect import subjects
+from skaffect._torch.examples import Batch
 from skaffect.datasets import make_face_study
 from skaffect.ensemble import join_by_time
 from skaffect.metrics import ccc_score
-from skaffect.nn._training.examples import Batch
 from skaffect.recipes import arousal_valence_pipeline
 from skaffect.vision import CNNRegressor, DeepFeatures, FaceCropper, _video, read_video
 from skaffect.vision._backbone import NAMES

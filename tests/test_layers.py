@@ -53,7 +53,7 @@ def test_every_scheme_is_a_convolution(rows, more, n_in, n_out, size, data):
 @pytest.mark.parametrize(("n_in", "size"), [(1, 8), (32, 1), (32, 3), (32, 40)])
 def test_many_chunks_in_recycled_memory(n_in, size):
     leaves, padding = (random(23, 3000, n_in), random(48, n_in, size), random(48)), (size // 2, 0)
-    with layers.recycling():
+    with layers.cpu_kernels(toom_cook=True):
         tiled_convolution(leaves[0] * np.nan, *leaves[1:], padding).sum().backward()
         found = tiled_convolution(*leaves, padding)
         assert_same(found, torch_convolution(*leaves, padding), leaves)
@@ -99,7 +99,7 @@ def test_batch_normalisation(length, relu, joins):
 
 
 def test_row_by_row_repeats_its_dropout_on_the_way_back():
-    module = torch.nn.Sequential(torch.nn.Dropout(0.3), layers.Dense(40, 40))
+    module = torch.nn.Sequential(torch.nn.Dropout(0.3), torch.nn.Linear(40, 40))
     x = random(12, 9000, 40)
     assert x.numel() > 4 * memory.CHUNK
     torch.manual_seed(0)
@@ -140,6 +140,6 @@ def test_a_rectified_convolution_and_the_maximum(rows, length, n_in, n_out, size
     layer = layers.RectifiedConv(n_in, n_out, size)
     layer.load_state_dict({"weight": random(n_out, n_in, size), "bias": random(n_out, seed=1)})
     leaves = x, layer.weight, layer.bias
-    with layers.toom_cook_allowed(toom_cook):
+    with layers.cpu_kernels(toom_cook):
         assert_same(layer(x), torch_convolution(*leaves, layer.zeros).relu(), leaves)
     assert_same(layers.MaxOverTime()(x), x.amax(1), [x])

@@ -12,9 +12,9 @@ from sklearn.pipeline import make_pipeline
 
 from benchmarks._estimators import ESTIMATORS, instance
 from skaffect import metrics, model_selection, signal_frame
+from skaffect._torch.network import Network
 from skaffect.features import StatisticalFeatures
 from skaffect.nn import SelfSupervisedEncoder
-from skaffect.nn._base import Network
 from skaffect.preprocessing import LogCompressor
 from skaffect.recipes import stress_pipeline
 from skaffect.windowing import Trimmer, WindowClassifier, Windower, make_windows

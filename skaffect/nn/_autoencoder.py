@@ -16,11 +16,11 @@ from .._dsp.jit import Array
 from .._frame.pairing import check_order
 from .._steps.definition import component, estimator
 from .._steps.tags import StepTags
-from ._base import Model
-from ._inputs import Standardize, read_numbers
-from ._layers import Dense
+from .._torch.layers import Dense, Standardize
+from .._torch.network import Model
+from .._torch.tasks import Classifier, Regressor
+from ._inputs import read_numbers
 from ._table import Stacked, TableNetwork
-from ._tasks import Classifier, Regressor
 
 
 @component

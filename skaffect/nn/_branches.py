@@ -1,6 +1,7 @@
 """The base of the networks that read raw signals, with one branch for each channel."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, ClassVar, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
@@ -22,11 +23,12 @@ from .._frame.columns import (
 from .._frame.timing import row_timing
 from .._steps.augmenter import Augmenter
 from .._steps.definition import component
-from ._base import Network, penalty_of
-from ._inputs import Standardize, bridge_gaps, read_columns, read_numbers
-from ._layers import concatenate
-from ._training.altering import BatchAugmenter
-from ._training.devices import first_layers_in_float32, in_float32
+from .._torch.augmenting import BatchAugmenter
+from .._torch.devices import first_layers_in_float32, in_float32
+from .._torch.layers import Standardize
+from .._torch.network import Network, penalty_of
+from ._inputs import bridge_gaps, read_columns, read_numbers
+from ._layers import concatenate, cpu_kernels
 
 Value = TypeVar("Value")
 PerChannel: TypeAlias = Value | Sequence[Value] | Mapping[Any, Value]
@@ -113,6 +115,9 @@ class BranchNetwork(Network):
         """Return the hidden layers after the merge, and their width."""
         return nn.Identity(), width
 
+    def _computing(self) -> AbstractContextManager[None]:
+        return cpu_kernels(self.toom_cook)
+
     def _require(self, channel: Channel, shortest: int) -> None:
         if channel.n_samples < shortest:
             raise ValueError(
@@ -136,10 +141,8 @@ class BranchNetwork(Network):
                 "with signal_frame or from_array."
             )
         if reset:
-            self.n_features_in_, self.feature_names_in_ = (
-                len(dtypes),
-                np.array(list(dtypes), object),
-            )
+            self.n_features_in_ = len(dtypes)
+            self.feature_names_in_ = np.array(list(dtypes), object)
             self.channels_ = self._channels_of(X, dtypes)
             self._row_timing = row_timing(X, dtypes)
         check_same_columns(self._dtypes, dtypes, [c.name for c in self.channels_], step)

@@ -9,9 +9,9 @@ from torch import nn
 from .._constraints import COUNT
 from .._dsp.jit import Array
 from .._steps.definition import estimator
-from ._inputs import Standardize
+from .._torch.layers import Standardize
+from .._torch.tasks import Classifier
 from ._table import Stacked, TableNetwork, sigmoid_layer
-from ._tasks import Classifier
 
 
 @estimator

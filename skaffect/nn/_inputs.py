@@ -1,13 +1,11 @@
-"""From frames and arrays to the matrices that networks read, and their scaling."""
+"""From frames and arrays to the matrices that networks read."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
 from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.utils.validation import validate_data
-from torch import Tensor, nn
 
 from .._dsp.gaps import fill_gaps
 from .._dsp.jit import Array
@@ -15,33 +13,9 @@ from .._frame.columns import describe, frame_dtypes, is_timed
 from .._frame.index import WINDOWED, has_level
 from .._frame.signal import SignalArray
 
-_FARTHEST = 1e4  # standard deviations, beyond which a value could overflow a layer
 # The least share of the network's length in a row, and in a Windower's window of a short row.
 _LEAST_ROW, _LEAST_WINDOW = 0.5, 0.25
 _BLOCK = 2**20  # values that are copied at a time
-
-
-class Standardize(nn.Module):
-    """Scale by the mean and SD of `values` over `axis`, or not at all; NaN becomes the mean."""
-
-    centre: Tensor
-    scale: Tensor
-
-    def __init__(self, values: Array, axis: int | None, enabled: bool) -> None:
-        super().__init__()
-        known = ~np.isnan(values)
-        where = True if known.all() else known | ~known.any(axis, keepdims=True)
-        centre = np.nan_to_num(values.mean(axis, float, where=where))
-        scale = np.nan_to_num(values.std(axis, float, where=where))
-        scale = np.where(scale > 1e-7 * np.abs(centre) + 1e-30, scale, 1)
-        self.enabled = enabled
-        self.register_buffer("centre", torch.tensor(centre, dtype=torch.float32))
-        self.register_buffer("scale", torch.tensor(scale, dtype=torch.float32))
-
-    def forward(self, x: Tensor) -> Tensor:
-        if not self.enabled:
-            return torch.where(x.isnan(), self.centre, x)
-        return (x - self.centre).div_(self.scale).nan_to_num_(0).clamp_(-_FARTHEST, _FARTHEST)
 
 
 def as_float32(values: Any) -> Array:

@@ -16,11 +16,12 @@ from .._frame.rows import check_rows_cover, count_rows, row_numbers
 from .._frame.sequences import in_time_order, recording_numbers
 from .._steps.definition import component, estimator
 from .._steps.tags import StepTags
-from ._base import Network
-from ._inputs import Standardize, read_numbers
-from ._tasks import Classifier, Regressor
-from ._training.devices import in_float32
-from ._training.examples import Examples
+from .._torch.devices import in_float32
+from .._torch.examples import Examples
+from .._torch.layers import Standardize
+from .._torch.network import Network
+from .._torch.tasks import Classifier, Regressor
+from ._inputs import read_numbers
 
 
 class _Sequences(Examples):

@@ -10,11 +10,11 @@ from torch import nn
 
 from .._dsp.jit import Array
 from .._steps.definition import component
-from ._base import Model, Network
+from .._torch.devices import in_float32
+from .._torch.layers import Dense
+from .._torch.network import Model, Network
+from .._torch.parameters import Training
 from ._inputs import read_numbers
-from ._layers import Dense
-from ._parameters import Training
-from ._training.devices import in_float32
 
 
 @component

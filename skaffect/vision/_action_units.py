@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import pandas as pd
 
@@ -57,7 +57,12 @@ class ActionUnitSelector(FrameStep):
     step_tags = StepTags()
     _parameter_constraints: ClassVar = {"region": [REGIONS], "remainder": [REMAINDER]}
 
-    def __init__(self, region: str = "lower", *, remainder: str = "drop") -> None:
+    def __init__(
+        self,
+        region: Literal["lower", "full"] = "lower",
+        *,
+        remainder: Literal["drop", "passthrough"] = "drop",
+    ) -> None:
         self.region = region
         self.remainder = remainder
 

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from .._dsp.jit import Array
 from .._extras import import_extra
-from ..nn._training.devices import first_layers_in_float32, mixed_precision, seeded
+from .._torch.devices import first_layers_in_float32, mixed_precision, seeded
 from ._images import ImageArray
 
 NAMES = {"mobilenet_v2": "mobilenetv2_100.ra_in1k", "resnet18": "resnet18.a1_in1k"}

@@ -17,12 +17,12 @@ from .._dsp.jit import Array
 from .._frame.columns import frame_dtypes
 from .._steps.definition import estimator
 from .._steps.tags import StepTags
-from ..nn._base import Model
-from ..nn._parameters import Precision
-from ..nn._tasks import Regressor
-from ..nn._training.devices import find_device
-from ..nn._training.examples import Examples
-from ..nn._training.trainer import RegressorTrainer
+from .._torch.devices import find_device
+from .._torch.examples import Examples
+from .._torch.network import Model
+from .._torch.parameters import Precision
+from .._torch.tasks import Regressor
+from .._torch.trainer import RegressorTrainer
 from ._backbone import Backbone, embed
 from ._base import as_frame, image_column
 from ._images import ImageArray

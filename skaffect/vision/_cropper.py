@@ -2,9 +2,10 @@
 
 import warnings
 from collections.abc import Callable
+from dataclasses import field
 from functools import partial
 from numbers import Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from .._dsp.jit import Array
 from .._frame.columns import with_columns
 from .._frame.index import rows_by_code
 from .._frame.sequences import nearest, recording_groups, window_times
+from .._steps.definition import estimator
 from .._steps.tags import StepTags
 from ._base import ImageStep
 from ._cascade import find_face
@@ -40,6 +42,7 @@ def _largest_face(detect: Any, row: int, image: Array) -> tuple[int, Array]:
     return row, edges[areas.argmax()] if areas.any() else np.full(4, np.nan)
 
 
+@estimator
 class FaceCropper(ImageStep):
     """Crop each frame to its face, or to that of the nearest frame: this step reads other rows.
 
@@ -64,30 +67,19 @@ class FaceCropper(ImageStep):
     """
 
     step_tags = StepTags(reads_other_rows="recording")
+    region: Literal["full", "lower"] = field(default="full", kw_only=False)
+    detector: Callable[[Array], ArrayLike | None] | None = None
+    smallest: float = 0.125
+    on_no_face: Literal["raise", "warn"] = "raise"
+    column: str | None = None
+    n_jobs: int | None = None
+
     _parameter_constraints: ClassVar = {
-        **ImageStep._parameter_constraints,
         "region": [REGIONS],
         "detector": [callable, None],
         "smallest": [Interval(Real, 0, 1, closed="right")],
         "on_no_face": [StrOptions({"raise", "warn"})],
     }
-
-    def __init__(
-        self,
-        region: str = "full",
-        *,
-        detector: Callable[[Array], ArrayLike | None] | None = None,
-        smallest: float = 0.125,
-        on_no_face: str = "raise",
-        column: str | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.region = region
-        self.detector = detector
-        self.smallest = smallest
-        self.on_no_face = on_no_face
-        self.column = column
-        self.n_jobs = n_jobs
 
     def _names_added(self) -> list[Any]:
         return ["face_found"]

@@ -1,21 +1,24 @@
 """An image network's pooled features as a table."""
 
+from dataclasses import field
 from os import PathLike
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
 import torch
 from sklearn.base import clone
 
+from .._steps.definition import estimator
 from .._steps.tags import StepTags
-from ..nn._parameters import Precision, SavedByTorch, Training, refuse_changes
-from ..nn._training.devices import find_device
+from .._torch.devices import find_device
+from .._torch.parameters import Precision, SavedByTorch, Training, refuse_changes
 from ._backbone import Backbone, embed
 from ._base import REMAINDER, ImageFeatures
 from ._cnn import SIZE, CNNRegressor
 
 
+@estimator
 class DeepFeatures(ImageFeatures, SavedByTorch):
     """The pooled features of a pretrained or fine-tuned network: 1,280 for MobileNet-v2.
 
@@ -42,33 +45,21 @@ class DeepFeatures(ImageFeatures, SavedByTorch):
     """
 
     step_tags = StepTags(learns=True)
+    backbone: str | PathLike[str] | CNNRegressor = field(default="mobilenet_v2", kw_only=False)
+    size: int = 280
+    device: str | torch.device = "auto"
+    precision: Precision = "float32"
+    predictions: bool = False
+    column: str | None = None
+    remainder: Literal["drop", "passthrough"] = "drop"
+
     _parameter_constraints: ClassVar = {
-        **ImageFeatures._parameter_constraints,
         **{name: Training._parameter_constraints[name] for name in ("device", "precision")},
         "backbone": [str, PathLike, CNNRegressor],
         "size": [SIZE],
         "predictions": ["boolean"],
         "remainder": [REMAINDER],
     }
-
-    def __init__(
-        self,
-        backbone: str | PathLike[str] | CNNRegressor = "mobilenet_v2",
-        *,
-        size: int = 280,
-        device: str | torch.device = "auto",
-        precision: Precision = "float32",
-        predictions: bool = False,
-        column: str | None = None,
-        remainder: str = "drop",
-    ) -> None:
-        self.backbone = backbone
-        self.size = size
-        self.device = device
-        self.precision = precision
-        self.predictions = predictions
-        self.column = column
-        self.remainder = remainder
 
     def __sklearn_clone__(self) -> Self:
         unfitted = super().__sklearn_clone__()
@@ -103,11 +94,8 @@ class DeepFeatures(ImageFeatures, SavedByTorch):
             find_device(self.device)
             network = Backbone(network, self.size)
         elif not hasattr(network, "net_"):
-            network = (
-                clone(network)
-                .set_params(column=self.columns_[0])
-                .fit(frame, y, groups=self._groups)
-            )
+            network = clone(network).set_params(column=self.columns_[0])
+            network.fit(frame, y, groups=self._groups)
         self.network_ = network
 
     def _names_added(self) -> list[Any]:

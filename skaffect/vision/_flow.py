@@ -1,6 +1,7 @@
 """How much moves around the head."""
 
-from typing import Any, ClassVar
+from dataclasses import field
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from skimage.registration import optical_flow_ilk
 
 from .._constraints import NOT_NEGATIVE
 from .._dsp.jit import Array
+from .._steps.definition import estimator
 from .._steps.tags import StepTags
 from ._base import REMAINDER, ImageFeatures
 from ._images import crop
@@ -28,6 +30,7 @@ def _speeds(before: Array, after: Array) -> Array:
     return np.hypot(across * width / shape[0], down * height / shape[1])
 
 
+@estimator
 class OpticalFlowFeatures(ImageFeatures):
     """The mean and SD of the speed of the optical flow around the head, in face widths a second.
 
@@ -46,18 +49,11 @@ class OpticalFlowFeatures(ImageFeatures):
     """
 
     step_tags = StepTags()
-    _parameter_constraints: ClassVar = {
-        **ImageFeatures._parameter_constraints,
-        "margin": [NOT_NEGATIVE],
-        "remainder": [REMAINDER],
-    }
+    margin: float = field(default=0.25, kw_only=False)
+    column: str | None = None
+    remainder: Literal["drop", "passthrough"] = "drop"
 
-    def __init__(
-        self, margin: float = 0.25, *, column: str | None = None, remainder: str = "drop"
-    ) -> None:
-        self.margin = margin
-        self.column = column
-        self.remainder = remainder
+    _parameter_constraints: ClassVar = {"margin": [NOT_NEGATIVE], "remainder": [REMAINDER]}
 
     def _names_added(self) -> list[Any]:
         return [f"{self.columns_[0]}_flow_{name}" for name in ("mean", "std")]

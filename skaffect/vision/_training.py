@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..nn._training.examples import Batch, Examples
+from .._torch.examples import Batch, Examples
 from ._backbone import as_batch, resized
 from ._images import ImageArray
 

@@ -6,9 +6,10 @@ from torch import nn
 
 from ..._constraints import COUNT
 from ..._steps.definition import component, estimator
+from ..._torch.layers import Dense
+from ..._torch.tasks import Classifier, Regressor
 from .._branches import Channel, PerChannel, per_channel
-from .._layers import Conv, Dense, MaxPool, OverHalves
-from .._tasks import Classifier, Regressor
+from .._layers import Conv, MaxPool, OverHalves
 from .scaled import Narrow
 
 

@@ -5,10 +5,11 @@ from typing import Any
 from torch import Tensor, nn
 
 from ..._steps.definition import component, estimator
+from ..._torch.devices import in_float32
+from ..._torch.layers import Dense
+from ..._torch.tasks import Classifier, Regressor
 from .._branches import Channel
-from .._layers import Conv, Dense, ExampleNorm, MaxPool, row_by_row
-from .._tasks import Classifier, Regressor
-from .._training.devices import in_float32
+from .._layers import Conv, ExampleNorm, MaxPool, row_by_row
 from .scaled import Scaled
 
 

@@ -6,10 +6,10 @@ from torch import Tensor, nn
 
 from ..._constraints import COUNT
 from ..._steps.definition import component, estimator
+from ..._torch.tasks import Classifier, Regressor
 from .._branches import BranchNetwork, Channel, PerChannel, per_channel, times
 from .._layers import BatchNorm, Conv, MaxPool, MeanOverTime, concatenate, row_by_row
 from .._layers.convolution import side_by_side
-from .._tasks import Classifier, Regressor
 
 _BOTTLENECK = 32
 _GROUP = 3  # modules under one shortcut

@@ -5,9 +5,10 @@ from typing import Any
 from torch import nn
 
 from ..._steps.definition import component, estimator
+from ..._torch.layers import Dense
+from ..._torch.tasks import Classifier, Regressor
 from .._branches import Channel
-from .._layers import Conv, Dense, MaxPool
-from .._tasks import Classifier, Regressor
+from .._layers import Conv, MaxPool
 from .scaled import Narrow
 
 _HIDDEN_UNITS = 732

@@ -6,9 +6,9 @@ from torch import nn
 
 from ..._constraints import COUNT
 from ..._steps.definition import component, estimator
+from ..._torch.layers import Dense
+from ..._torch.tasks import Classifier, Regressor
 from .._branches import BranchNetwork, Channel, PerChannel, per_channel
-from .._layers import Dense
-from .._tasks import Classifier, Regressor
 
 
 @component

@@ -5,9 +5,9 @@ from typing import Any
 from torch import nn
 
 from ..._steps.definition import component, estimator
+from ..._torch.tasks import Classifier, Regressor
 from .._branches import Channel
 from .._layers import OverHalves
-from .._tasks import Classifier, Regressor
 from .mlp import Perceptron
 
 

@@ -10,8 +10,8 @@ import torch
 from torch import Tensor, nn
 
 from ..._steps.definition import component, estimator
+from ..._torch.tasks import Classifier, Regressor
 from .._branches import BranchNetwork, Channel, PerChannel, per_channel
-from .._tasks import Classifier, Regressor
 
 
 class _ChannelsFirst(nn.Module):

@@ -6,9 +6,9 @@ from torch import nn
 
 from ..._constraints import COUNT, POSITIVE
 from ..._steps.definition import component, estimator
+from ..._torch.tasks import Classifier, Regressor
 from .._branches import MULTIPLIERS, BranchNetwork, Channel, PerChannel, per_channel, times
 from .._layers import MeanOverTime
-from .._tasks import Classifier, Regressor
 from .residual import Residual
 
 

@@ -9,9 +9,10 @@ from torch.nn import functional
 
 from ..._constraints import COUNT, POSITIVE
 from ..._steps.definition import component, estimator
+from ..._torch.layers import Dense
+from ..._torch.tasks import Classifier, Regressor
 from .._branches import MULTIPLIERS, BranchNetwork, Channel, PerChannel, per_channel, times
-from .._layers import AveragePool, BatchNorm, Dense
-from .._tasks import Classifier, Regressor
+from .._layers import AveragePool, BatchNorm
 from .residual import Residual
 
 _POOLED_BLOCKS = 4

@@ -8,9 +8,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .._base import Model
+from ..._torch.layers import Dense
+from ..._torch.network import Model
 from .._branches import times
-from .._layers import Conv, Dense, MaxOverTime, MaxPool, RectifiedConv
+from .._layers import Conv, MaxOverTime, MaxPool, RectifiedConv
 
 SHORTEST = 22  # samples
 _RELU_GAIN = 2**0.5

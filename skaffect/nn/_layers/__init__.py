@@ -1,8 +1,7 @@
 """Layers on tensors of shape (batch, time, channels), with Keras' conventions."""
 
-from .convolution import Conv, RectifiedConv, toom_cook_allowed
-from .dense import Dense
-from .memory import concatenate, recycling, row_by_row
+from .convolution import Conv, RectifiedConv
+from .memory import concatenate, cpu_kernels, row_by_row
 from .normalization import BatchNorm, ExampleNorm
 from .pooling import AveragePool, MaxOverTime, MaxPool, MeanOverTime
 from .recurrent import OverHalves
@@ -11,7 +10,6 @@ __all__ = [
     "AveragePool",
     "BatchNorm",
     "Conv",
-    "Dense",
     "ExampleNorm",
     "MaxOverTime",
     "MaxPool",
@@ -19,7 +17,6 @@ __all__ = [
     "OverHalves",
     "RectifiedConv",
     "concatenate",
-    "recycling",
+    "cpu_kernels",
     "row_by_row",
-    "toom_cook_allowed",
 ]

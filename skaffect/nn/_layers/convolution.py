@@ -1,33 +1,14 @@
 """The convolution that every architecture uses."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .dense import initialize
-from .memory import is_plain_cpu
+from ..._torch.layers import initialize
+from .memory import may_tile
 from .tiled import tiled_convolution
-
-_toom_cook = ContextVar("toom_cook", default=True)
-
-
-@contextmanager
-def toom_cook_allowed(allowed: bool) -> Iterator[None]:
-    """Say whether convolutions on a CPU may take the place of torch's own in the block."""
-    token = _toom_cook.set(allowed)
-    try:
-        yield
-    finally:
-        _toom_cook.reset(token)
-
-
-def _is_tiled(x: Tensor) -> bool:
-    return _toom_cook.get() and is_plain_cpu(x)
 
 
 def as_image(x: Tensor) -> Tensor:
@@ -45,7 +26,7 @@ def same_padding(size: int) -> tuple[int, int]:
 
 def convolve(x: Tensor, weight: Tensor, bias: Tensor | None, padding: tuple[int, int]) -> Tensor:
     """Convolve over time, with `padding` zeros at the two ends."""
-    if _is_tiled(x):
+    if may_tile(x):
         return tiled_convolution(x, weight, bias, padding)
     if x.is_cuda and x.shape[2] == 1:
         # By default cuDNN may round the samples to 11 bits (TF32); a matrix product does not.
@@ -77,7 +58,7 @@ class RectifiedConv(Conv):
     """A convolution and a ReLU, which on the CPU share their passes over the memory."""
 
     def forward(self, x: Tensor) -> Tensor:
-        if _is_tiled(x):
+        if may_tile(x):
             return tiled_convolution(x, self.weight, self.bias, self.zeros, relu=True)
         return super().forward(x).relu()
 
@@ -87,7 +68,7 @@ def side_by_side(layers: Any, x: Tensor) -> list[Tensor]:
 
     Tiles cost the same for any kernel up to the widest, so on the CPU the layers share them.
     """
-    if not _is_tiled(x):
+    if not may_tile(x):
         return [layer(x) for layer in layers]
     left, right = layers[0].zeros
     kernels = [functional.pad(c.weight, (left - c.zeros[0], right - c.zeros[1])) for c in layers]

@@ -20,6 +20,7 @@ CHUNK = 2**20  # values that stay in the cache
 _ALIGNMENT = 16  # values; MKL rounds the same way only for equally aligned arrays
 _SMALLEST_BLOCK = 2**16
 _free_blocks: ContextVar[list[np.ndarray] | None] = ContextVar("free_blocks", default=None)
+_toom_cook = ContextVar("toom_cook", default=True)
 
 
 def is_plain_cpu(x: Tensor) -> bool:
@@ -31,14 +32,19 @@ def is_large(x: Tensor) -> bool:
     return x.numel() >= CHUNK // 4 and is_plain_cpu(x)
 
 
+def may_tile(x: Tensor) -> bool:
+    return _toom_cook.get() and is_plain_cpu(x)
+
+
 @contextmanager
-def recycling() -> Iterator[None]:
-    """Let `empty` reuse the memory of dead tensors in the block, and free all of it after."""
-    token = _free_blocks.set([])
+def cpu_kernels(toom_cook: bool) -> Iterator[None]:
+    """Let `empty` reuse dead tensors' memory in the block, and allow tiled convolutions or not."""
+    blocks, tiling = _free_blocks.set([]), _toom_cook.set(toom_cook)
     try:
         yield
     finally:
-        _free_blocks.reset(token)
+        _free_blocks.reset(blocks)
+        _toom_cook.reset(tiling)
 
 
 def empty(*shape: int) -> Tensor:

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ..._torch.compat import norm_gradients, relu_backward, update_statistics
 from .memory import chunks, empty, is_large
 
 EPSILON = 1e-3
@@ -31,7 +32,7 @@ class _Normalize(torch.autograd.Function):
     def forward(
         ctx: Any, x: Tensor, weight: Tensor, bias: Tensor, shortcut: Tensor | None, layer: Any
     ) -> Tensor:
-        mean, variance = torch.batch_norm_update_stats(
+        mean, variance = update_statistics(
             x.flatten(0, -2), layer.running_mean, layer.running_var, _MOMENTUM
         )
         per_sd = (variance + EPSILON).rsqrt()
@@ -48,12 +49,9 @@ class _Normalize(torch.autograd.Function):
             if y is None:
                 grad[rows] = outer[rows]
             else:
-                torch.ops.aten.threshold_backward(outer[rows], y[rows], 0, grad_input=grad[rows])
+                relu_backward(outer[rows], y[rows], out=grad[rows])
             tables = grad[rows].flatten(0, -2), x[rows].flatten(0, -2)
-            found = torch.ops.aten.native_batch_norm_backward(
-                *tables, weight, None, None, mean, per_sd, True, EPSILON, [False, True, True]
-            )
-            sums += torch.stack(found[1:])
+            sums += norm_gradients(*tables, weight, mean, per_sd)
         gain, (along, level) = weight * per_sd, sums * (len(weight) / x.numel())
         slope = -gain * per_sd * along
         offset = -gain * level - slope * mean

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from .dense import Dense
+from ..._torch.layers import Dense
 
 
 class OverHalves(nn.Module):

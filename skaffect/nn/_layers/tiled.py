@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ..._torch.compat import relu_backward
 from .memory import CHUNK, empty
 from .schemes import Scheme, cheapest, tiles_per_row
 
@@ -63,7 +64,7 @@ class _Tiling:
         if rectified is None:
             inside.copy_(grad)
         else:
-            torch.ops.aten.threshold_backward(grad, rectified, 0, grad_input=inside)
+            relu_backward(grad, rectified, out=inside)
         return padded
 
     def write_backward(self, padded: Tensor) -> Tensor:

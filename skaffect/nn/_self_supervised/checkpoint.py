@@ -13,7 +13,7 @@ from skorch.history import History
 from torch import Tensor
 
 from ..._steps.fingerprint import Fingerprint
-from .._training.callbacks import Progress, Schedule
+from ..._torch.callbacks import Progress, Schedule
 from . import files
 
 _COUNTERS = {

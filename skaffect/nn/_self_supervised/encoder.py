@@ -23,15 +23,15 @@ from ..._frame.rows import count_rows
 from ..._steps.augmenter_lists import AUGMENTERS, ORIGINAL
 from ..._steps.definition import estimator
 from ..._steps.tags import StepTags
+from ..._torch.augmenting import BatchAugmenter
+from ..._torch.devices import find_device
+from ..._torch.examples import Augmentation, Examples
+from ..._torch.network import Model, as_tensor
+from ..._torch.parameters import LOCAL, Augmenters
+from ..._torch.trainer import Trainer
 from ...augmentation import pretext_tasks
 from .._architectures.trunk import SHORTEST, Penalised, TaskHeads, start_whitened, trunk
-from .._base import Model, as_tensor
 from .._branches import BranchNetwork, Channel
-from .._parameters import LOCAL, Augmenters
-from .._training.altering import BatchAugmenter
-from .._training.devices import find_device
-from .._training.examples import Augmentation, Examples
-from .._training.trainer import Trainer
 from . import files, settings
 from .checkpoint import Checkpoint, run_name
 from .columns import as_known, counterparts, joined

@@ -11,9 +11,9 @@ import torch
 
 from ..._frame.signal import SignalDtype
 from ..._steps.augmenter_lists import named_augmenters
+from ..._torch.parameters import LOCAL
 from ...augmentation import pretext_tasks
 from .._branches import Channel
-from .._parameters import LOCAL
 
 _BY_NAME = {type(task).__name__: type(task) for task in pretext_tasks().values()}
 
@@ -82,15 +82,10 @@ def restore(encoder: Any, weights: dict[str, torch.Tensor], description: dict[st
     encoder._validate_params()
     channels, shape = description["channels"], description["array_shape"]
     encoder.channels_ = [Channel(*(c[key] for key in Channel._fields)) for c in channels]
-    encoder._shape, encoder.n_features_in_ = (
-        tuple(shape or ()),
-        shape[0] if shape else len(channels),
-    )
-    encoder._dtypes = (
-        None
-        if shape
-        else {c["name"]: SignalDtype(c["rate"], c["kind"], c["unit"]) for c in channels}
-    )
+    encoder._shape = tuple(shape or ())
+    encoder.n_features_in_ = shape[0] if shape else len(channels)
+    dtypes = ((c["name"], SignalDtype(c["rate"], c["kind"], c["unit"])) for c in channels)
+    encoder._dtypes = None if shape else dict(dtypes)
     _, n_heads = encoder._targets(None)
     with torch.device("meta"):  # so that the file's size bounds the memory
         module = encoder._module([np.zeros((1, 1))] * len(channels), np.zeros(1, int), n_heads)

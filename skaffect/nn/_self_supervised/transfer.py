@@ -16,15 +16,14 @@ from ..._compat import StrOptions
 from ..._constraints import COUNT, NOT_NEGATIVE, POSITIVE
 from ..._dsp.jit import Array
 from ..._steps.definition import component, estimator
+from ..._torch.devices import in_float32
+from ..._torch.examples import Examples
+from ..._torch.layers import Dense, Standardize
+from ..._torch.network import Model
+from ..._torch.parameters import refuse_changes
+from ..._torch.tasks import Classifier, Regressor
 from .._architectures.trunk import Penalised, hidden_layers
-from .._base import Model
 from .._branches import BranchNetwork, Channel
-from .._inputs import Standardize
-from .._layers import Dense
-from .._parameters import refuse_changes
-from .._tasks import Classifier, Regressor
-from .._training.devices import in_float32
-from .._training.examples import Examples
 from .encoder import DROPOUT, SelfSupervisedEncoder
 from .subjects import subjects_in, warn_if_seen
 
@@ -160,10 +159,8 @@ class _Transfer(BranchNetwork):
         labelled = subjects_in(X, used)
         self._unlabelled_subjects = self.encoder_.subjects_ - labelled
         if self.trunk != "frozen":
-            self.encoder_.subjects_, self.encoder_.scores_ = (
-                self.encoder_.subjects_ | labelled,
-                None,
-            )
+            self.encoder_.subjects_ = self.encoder_.subjects_ | labelled
+            self.encoder_.scores_ = None
 
     def _module(self, inputs: list[Array], training: Array, n_outputs: int) -> Model:
         encoder = self.encoder_

@@ -6,9 +6,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..._steps.augmenter import Augmenter, Draws
-from .._inputs import Standardize
+from .._steps.augmenter import Augmenter, Draws
 from .examples import Batch
+from .layers import Standardize
 
 
 class TorchDraws(Draws):

@@ -16,8 +16,8 @@ from .._dsp.jit import Array
 from .._frame.pairing import OrderedClassifier, OrderedRegressor
 from .._steps.definition import component
 from .._steps.tags import StepTags
-from ._base import Network
-from ._training.trainer import ClassifierTrainer, RegressorTrainer
+from .network import Network
+from .trainer import ClassifierTrainer, RegressorTrainer
 
 
 @component

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, TypeAlias
 
 import cloudpickle
 import numpy as np
@@ -18,8 +18,8 @@ from .._steps.augmenter_lists import AUGMENTERS
 from .._steps.definition import component
 
 Precision = Literal["auto", "float32", "bfloat16"]
-_Augmenter = TransformerMixin | BaseEstimator | Callable[[np.ndarray], np.ndarray]
-Augmenters = _Augmenter | Sequence[_Augmenter] | Mapping[str, _Augmenter]
+_Augmenter: TypeAlias = BaseEstimator | Callable[[np.ndarray], np.ndarray]
+Augmenters: TypeAlias = _Augmenter | Sequence[_Augmenter] | Mapping[str, _Augmenter]
 
 # These belong to one machine or one data set, and not to the weights.
 LOCAL = "callbacks", "checkpoint", "columns", "cuda_graphs", "device", "progress", "toom_cook"

@@ -1,8 +1,7 @@
 """The path from data to a fitted net and back, which every supervised network takes."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from math import ceil
 from typing import Any, ClassVar, Self
@@ -24,13 +23,12 @@ from .._frame.rows import count_rows
 from .._steps.augmenter import Augmenter
 from .._steps.augmenter_lists import named_augmenters
 from .._steps.definition import component
-from ._inputs import Standardize
-from ._layers import Dense, recycling, toom_cook_allowed
-from ._parameters import Training
-from ._training.altering import BatchAugmenter, RandomAugmentation, TableAugmenter
-from ._training.callbacks import Progress, RefuseDivergence, Schedule
-from ._training.devices import find_device, in_float32, mixed_precision, seeded
-from ._training.examples import Augmentation, Batches, Examples
+from .augmenting import BatchAugmenter, RandomAugmentation, TableAugmenter
+from .callbacks import Progress, RefuseDivergence, Schedule
+from .devices import find_device, in_float32, mixed_precision, seeded
+from .examples import Augmentation, Batches, Examples
+from .layers import Dense, Standardize
+from .parameters import Training
 
 _log = logging.getLogger("skaffect.nn").info
 
@@ -127,10 +125,9 @@ class Network(Training):
         """Return the examples that are made of the arguments of `Examples`."""
         return Examples(*parts)
 
-    @contextmanager
-    def _cpu_kernels(self) -> Iterator[None]:
-        with recycling(), toom_cook_allowed(getattr(self, "toom_cook", False)):
-            yield
+    def _computing(self) -> AbstractContextManager[Any]:
+        """Return the context in which the layers run."""
+        return nullcontext()
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Train a new network.
@@ -168,7 +165,7 @@ class Network(Training):
             weights[rows] /= weights[rows].mean()
         self._prepare(X, groups, weights > 0)
         tensors, answers = list(map(as_tensor, inputs)), (as_tensor(targets), as_tensor(weights))
-        with seeded(None if self.random_state is None else rng, device), self._cpu_kernels():
+        with seeded(None if self.random_state is None else rng, device), self._computing():
             module = self._module(inputs, training, n_outputs)
             train, valid = (
                 self._examples(tensors, *answers, as_tensor(rows), device)
@@ -298,7 +295,7 @@ class Network(Training):
     @torch.no_grad()
     def _infer(self, layers: nn.Module, batches: Batches) -> Tensor:
         """Return the outputs on the CPU. The device holds only one batch at a time."""
-        with self._cpu_kernels(), mixed_precision(batches.examples.device, self.precision):
+        with self._computing(), mixed_precision(batches.examples.device, self.precision):
             return torch.cat([layers(*batch.inputs).cpu() for batch, _ in batches])
 
     def transform(self, X: Any) -> Any:

@@ -52,11 +52,11 @@ def mixed_precision(device: torch.device, precision: str) -> AbstractContextMana
     return torch.autocast(device.type, torch.bfloat16, cache_enabled=False)
 
 
-def _forward_in_float32(layer: nn.Module, x: Tensor, *others: Any, **options: Any) -> Any:
-    if x.dtype != torch.bfloat16 and not torch.is_autocast_enabled(x.device.type):
-        return type(layer).forward(layer, x, *others, **options)
-    with torch.autocast(x.device.type, enabled=False):
-        return type(layer).forward(layer, x.float(), *others, **options)
+def _forward_in_float32(layer: nn.Module, input: Tensor, *others: Any, **options: Any) -> Any:
+    if not torch.is_autocast_enabled(input.device.type):
+        return type(layer).forward(layer, input, *others, **options)
+    with torch.autocast(input.device.type, enabled=False):
+        return type(layer).forward(layer, input.float(), *others, **options)
 
 
 def in_float32(layer: Layer) -> Layer:
