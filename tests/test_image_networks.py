@@ -115,7 +115,7 @@ def test_training_follows_the_paper_and_decodes_each_frame_once(tmp_path, monkey
         _video._Decoder, "_advance", lambda *a, **k: decoded.append(advance(*a, **k))
     )
     model = CNNRegressor(**{**QUICK, "max_epochs": 2}, callbacks=[spy]).fit(
-        frames, Y["valence"][:36]
+        frames, Y["valence"][:36].to_numpy()
     )
     assert len(decoded) == 36
     assert len(set(subjects(frames)[model.validation_rows_])) == 1

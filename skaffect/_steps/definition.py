@@ -21,7 +21,8 @@ def _whole_docstring(cls: type, family: list[type]) -> str:
     is_architecture = cls.__bases__[0].__name__.startswith("_")
     text = [sections[""] for sections in own[: 1 + is_architecture]]
     for title in _SECTIONS:
-        if entries := [sections[title] for sections in own if title in sections]:
+        sources = own[:1] if title == "Examples" else own  # a base's example shows the base
+        if entries := [sections[title] for sections in sources if title in sections]:
             by_name: dict[str, str] = {}  # a class's entry takes the place of its bases'
             for entry in re.split(r"\n(?=\w[\w, ]* : )", "\n".join(entries)):
                 by_name.setdefault(entry.split(" : ")[0], entry)

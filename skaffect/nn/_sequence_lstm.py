@@ -62,9 +62,9 @@ class _Bidirectional(nn.Module):
         mirror = torch.where(is_real, lengths - 1 - steps, steps).unsqueeze(2)
         backwards = self.back(x.take_along_dim(mirror, 1))[0].take_along_dim(mirror, 1)
         states = torch.cat([self.ahead(x)[0], backwards], 2)
-        return (
-            states[is_real] if self.per_window else (states * is_real[..., None]).sum(1) / lengths
-        )
+        if self.per_window:
+            return states[is_real]
+        return (states * is_real[..., None]).sum(1) / lengths
 
 
 @component

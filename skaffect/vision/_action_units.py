@@ -59,7 +59,7 @@ class ActionUnitSelector(FrameStep):
 
     def __init__(
         self,
-        region: Literal["lower", "full"] = "lower",
+        region: str = "lower",
         *,
         remainder: Literal["drop", "passthrough"] = "drop",
     ) -> None:

@@ -83,7 +83,7 @@ class CNNRegressor(Regressor):
     rotation: float = 90
     zoom: float = 2
     column: str | None = None
-    augment: bool | None = True  # type: ignore[assignment]
+    augment: bool | None = True
     lr: float = 1e-4
     batch_size: int = 9
     max_epochs: int = 30

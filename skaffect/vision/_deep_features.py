@@ -113,9 +113,8 @@ class DeepFeatures(ImageFeatures, SavedByTorch):
             return self._with_features(frame, embed(network, images, device, self.precision))
         values = network._embed(images)
         if self.predictions:
-            answers = network._in_units(network._outputs(values, images)).reshape(
-                len(values), network.module_.output.out_features
-            )
+            outputs = network._outputs(values, images)
+            answers = network._in_units(outputs).reshape(outputs.shape)
             answers[images.isna()] = np.nan
             values = np.hstack([values, answers], dtype=np.float32)
         return self._with_features(frame, values)

@@ -277,9 +277,7 @@ class SelfSupervisedEncoder(BranchNetwork):
     def _trainer(self, **settings: Any) -> Any:
         weights = task_weights(pretext_tasks(self.tasks), self.task_weights)
         # The trainer takes the mean over the heads, where the paper takes the sum.
-        weight = torch.tensor(weights * len(weights), dtype=torch.float32).repeat(
-            len(self.channels_)
-        )
+        weight = torch.tensor(np.tile(weights * len(weights), len(self.channels_))).float()
         return Trainer(criterion=nn.BCEWithLogitsLoss, criterion__weight=weight, **settings)
 
     def _pretext_augmenters(self) -> list[BatchAugmenter]:

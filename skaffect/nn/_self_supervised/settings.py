@@ -32,9 +32,8 @@ class Unsaved:
 
 
 def _is_plain(value: Any) -> bool:
-    return isinstance(value, str | Real | Mapping | list | tuple | None) or hasattr(
-        value, "__array__"
-    )
+    is_array = hasattr(value, "__array__")
+    return is_array or isinstance(value, str | Real | Mapping | list | tuple | None)
 
 
 def _described(augmenter: Any) -> dict[str, Any] | None:

@@ -116,12 +116,10 @@ class _Transfer(BranchNetwork):
         if isinstance(given, str | PathLike):
             given = SelfSupervisedEncoder.load(given, warm_start=False)
         if isinstance(given, FrozenEstimator):
-            if (
-                not isinstance(given.estimator, SelfSupervisedEncoder)
-                or not given.estimator._pretrained()
-            ):
+            inner = given.estimator
+            if not isinstance(inner, SelfSupervisedEncoder) or not inner._pretrained():
                 raise TypeError(f"Expected a fitted SelfSupervisedEncoder, got {given!r}.")
-            return clone(given.estimator).set_params(warm_start=False)
+            return clone(inner).set_params(warm_start=False)
         encoder = clone(given)
         for name in _SHARED:
             if getattr(encoder, name) == getattr(SelfSupervisedEncoder, name):
