@@ -37,7 +37,7 @@ class Own(Augmenter):
         transformer = clone(self.change, safe=False)
         if hasattr(transformer, "random_state"):
             transformer.random_state = seed
-        if isinstance(transformer, FrameStep) and hasattr(transformer, "rate"):
+        if isinstance(transformer, FrameStep) and "rate" in vars(transformer):
             transformer.set_params(rate=rate or transformer.rate, columns=None)
         return transformer.fit_transform
 

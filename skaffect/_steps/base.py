@@ -178,7 +178,7 @@ class FrameStep(TransformerMixin, BaseEstimator):
                     self.feature_names_in_ = np.array(list(dtypes), dtype=object)
                 return X, dtypes, None
         if rate is None:
-            option = ", or pass rate= with an array of samples" if hasattr(self, "rate") else ""
+            option = ", or pass rate= with an array of samples" if "rate" in vars(self) else ""
             raise ValueError(
                 f"{type(self).__name__} expected a DataFrame, got a plain {type(X).__name__}. "
                 f"Build X with signal_frame or from_array{option}. {KEEP_THE_INDEX}"
@@ -205,7 +205,7 @@ class FrameStep(TransformerMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.non_deterministic = bool((own := get_step_tags(self)) and own.draws_at_random)
         tags.input_tags.allow_nan = True
-        tags.input_tags.three_d_array = hasattr(self, "rate")
+        tags.input_tags.three_d_array = "rate" in vars(self)
         return tags
 
 

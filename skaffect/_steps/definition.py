@@ -1,4 +1,8 @@
-"""Estimators as dataclasses, so that two dozen of them state each parameter once."""
+"""Estimators as dataclasses, so that each parameter is stated and described once.
+
+A parameter is an annotated attribute, and is passed by keyword unless it is a
+``field(kw_only=False)``. A class gives up a base's parameter by ``field(init=False)``.
+"""
 
 import inspect
 import re
@@ -6,28 +10,40 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar, dataclass_transform
 
 Class = TypeVar("Class", bound=type)
-_SECTIONS = ("Parameters", "Attributes", "Examples")
+_INHERITED = ("Parameters", "Attributes")
 
 
 def _split(docstring: str | None) -> dict[str, str]:
     """Return a docstring's sections by title; the text before them has the title ""."""
-    parts = re.split(r"^(\w+)\n-+\n", inspect.cleandoc(docstring or ""), flags=re.MULTILINE)
+    parts = re.split(r"^(\w[\w ]*)\n-+\n", inspect.cleandoc(docstring or ""), flags=re.MULTILINE)
     return dict(zip(["", *parts[1::2]], map(str.strip, parts[::2]), strict=True))
 
 
-def _whole_docstring(cls: type, family: list[type]) -> str:
-    """Return the class's summary, its architecture's description, and all sections joined."""
-    own = [_split(member.__doc__) for member in family]
+def _joined_entries(sections: list[str], left_out: set[str]) -> str:
+    """Return the sections as one, in which the first entry for a name hides the later ones."""
+    entries, described = [], set(left_out)
+    for entry in re.split(r"\n(?=\w)", "\n".join(sections)):
+        names = set(re.split(" : |\n", entry)[0].split(", "))
+        if not names <= described:
+            entries.append(entry)
+            described |= names
+    return "\n".join(entries)
+
+
+def _whole_docstring(cls: Any, family: list[type]) -> str:
+    """Return the class's text and its architecture's, with the parameters of all its bases."""
+    parts = [_split(member.__doc__) for member in family]
     is_architecture = cls.__bases__[0].__name__.startswith("_")
-    text = [sections[""] for sections in own[: 1 + is_architecture]]
-    for title in _SECTIONS:
-        sources = own[:1] if title == "Examples" else own  # a base's example shows the base
-        if entries := [sections[title] for sections in sources if title in sections]:
-            by_name: dict[str, str] = {}  # a class's entry takes the place of its bases'
-            for entry in re.split(r"\n(?=\w[\w, ]* : )", "\n".join(entries)):
-                by_name.setdefault(entry.split(" : ")[0], entry)
-            text.append("\n".join([title, "-" * len(title), *by_name.values()]))
-    return "\n\n".join(text)
+    own = parts[: 1 + is_architecture]
+    given_up = {name for name, each in cls.__dataclass_fields__.items() if not each.init}
+    sections = {
+        title: _joined_entries([part[title] for part in parts if title in part], given_up)
+        for title in _INHERITED
+    }
+    for part in own:
+        sections |= {title: text for title, text in part.items() if title not in ("", *sections)}
+    titled = (f"{title}\n{'-' * len(title)}\n{text}" for title, text in sections.items() if text)
+    return "\n\n".join([*(part[""] for part in own), *titled])
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
