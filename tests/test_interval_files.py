@@ -166,3 +166,12 @@ def test_beats_keep_their_times_where_most_are_skipped(kept, jitter):
     stamps = ENDS + np.random.default_rng(2).uniform(0, jitter, 600)
     beats = beats_of({"time": stamps[kept], "RR": RR[kept]})
     np.testing.assert_allclose(beats[1:][beats.normal], ENDS[kept], atol=jitter + 1e-6)
+
+
+@pytest.mark.parametrize("period", [0.998, 2.003])
+@pytest.mark.parametrize("pace", [0.65, 0.8, 1.1, 1.2, 1.3, 1.45])
+def test_the_last_packets_delay_is_no_lost_beat(period, pace):
+    for count in range(580, 600, 3):
+        rr = (RR[:count] * pace).round(3)
+        beats = beats_of({"time": np.ceil(rr.cumsum() / period) * period, "RR": rr})
+        np.testing.assert_allclose(beats[1:], rr.cumsum(), atol=1e-6)

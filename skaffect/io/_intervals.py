@@ -109,7 +109,7 @@ def interval_ends(stamps: Array, lengths: Array) -> Array:
     total, usual = lengths.cumsum(), np.median(lengths)
     lasts = np.flatnonzero(np.diff(stamps, append=np.inf) > usual / 4)  # of each batch
     lag = (stamps - total)[lasts]
-    if 1 < len(lasts) < len(stamps) / 2:  # the last batch may be stamped before it is full
+    if 1 < len(lasts) < len(stamps):  # the last batch may be stamped before it is full
         lag[-1] = max(lag[-2], lag[-1] - np.median(np.diff(stamps[lasts])))
     # Where most beats are skipped, only the falls of the lag show the jitter.
     changes = np.append(np.diff(lag), 0)
@@ -118,10 +118,13 @@ def interval_ends(stamps: Array, lengths: Array) -> Array:
     least = min(max(usual / 2, jitter, rounding), _SURELY_LOST_S)
     # The median passes over single wrong stamps, and the least of what follows over a stall.
     levels = median_filter(lag, 15, mode="nearest")
-    levels = minimum_filter1d(levels, 60, mode="nearest", origin=-30).tolist()
-    offsets = [min(levels[:7])]
-    for level in levels:
-        offsets.append(level if level - offsets[-1] > least else offsets[-1])
+    levels = minimum_filter1d(levels, 60, mode="nearest", origin=-30)
+    # Near the end too few stamps follow to show that they catch up, so it takes more than a delay.
+    bounds = np.full(len(lag), least)
+    bounds[-30:] = min(least + np.quantile(lag - levels, 0.99), _SURELY_LOST_S)
+    offsets = [levels[:7].min()]
+    for level, bound in zip(levels.tolist(), bounds.tolist(), strict=True):
+        offsets.append(level if level - offsets[-1] > bound else offsets[-1])
     return total + np.repeat(offsets[1:], np.diff(lasts, prepend=-1))
 
 
