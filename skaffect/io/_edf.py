@@ -68,10 +68,8 @@ def edf_content(path: Path, channels: Iterable[str] | None = None) -> Content:
             is_status = is_bdf and own is edf.signals[-1] and own.label.lower() in ("status", "")
             label, unit = ("Status", None) if is_status else (own.label, own.physical_dimension)
             if is_marker_name(label) or is_wanted(channels, label, unit):
-                rate, samples = (
-                    own.sampling_frequency,
-                    own.digital & 0xFFFF if is_status else own.data,
-                )
+                rate = own.sampling_frequency
+                samples = own.digital & 0xFFFF if is_status else own.data
                 samples = samples if onsets is None else _with_gaps(samples, onsets, rate, path)
                 cells.append((label, signal(label, samples, rate, unit and unit.replace("Â", ""))))
         markers = [(a.onset, a.onset + (a.duration or 0), a.text) for a in edf.annotations]

@@ -10,7 +10,7 @@ from .._extras import import_extra
 from .._frame.beats import Beats
 from ._cells import Cells
 from ._grid import Clock
-from ._recording import Content, blaming, naming, signal
+from ._recording import Content, blaming, signal
 
 _STREAMS = {
     "bvp": {"bvp": "values"},
@@ -89,10 +89,9 @@ def embrace_content(path: Path) -> Content:
     for name, keys in _STREAMS.items():
         if parts := sorted(streams[name], key=lambda part: part["timestampStart"]):
             clock = _clock(parts, start)
-            with naming(path):
-                columns = clock.place(
-                    [np.concatenate([p[key] for p in parts]) for key in keys.values()], 0
-                )
+            columns = clock.place(
+                [np.concatenate([p[key] for p in parts]) for key in keys.values()], 0
+            )
             cells |= {
                 label: signal(label, x, clock.rate) for label, x in zip(keys, columns, strict=True)
             }

@@ -11,6 +11,7 @@ from .._frame.columns import frame_dtypes, is_signal, select_columns
 from .._frame.grid import row_starts
 from .._frame.ragged import starts_of
 from .._frame.signal import Signal
+from ._cells import Cells
 from ._frames import as_frames, relabelled
 from ._recording import Content, signal, tidy_name
 from ._times import find_time, seconds_of, times_in
@@ -32,15 +33,10 @@ def _recordings(
     table: pd.DataFrame, subject: Any, recording: Any
 ) -> Iterator[tuple[Any, pd.DataFrame]]:
     """Yield each pair of subject and recording, which are columns, with its rows."""
-    is_timed = table.index.dtype.kind in "mMf"
-    named = [name for name in table.index.names if name is not None]
-    table = (
-        table.reset_index(named)
-        if named
-        else table.reset_index(names="time")
-        if is_timed
-        else table
-    )
+    if named := [name for name in table.index.names if name is not None]:
+        table = table.reset_index(named)
+    elif table.index.dtype.kind in "mMf":
+        table = table.reset_index(names="time")
     given, spelled = {"subject": subject, "recording": recording}, {tidy_name(h): h for h in table}
     keys = {role: name or spelled[role] for role, name in given.items() if name or role in spelled}
     table = table.infer_objects()
@@ -57,25 +53,15 @@ def _recordings(
 
 
 def _in_time_order(rows: pd.DataFrame, time: Any) -> pd.DataFrame:
-    return (
-        rows
-        if time is None or rows[time].dtype.kind not in "fiumM"
-        else rows.sort_values(time, kind="stable")
-    )
+    can_sort = time is not None and rows[time].dtype.kind in "fiumM"
+    return rows.sort_values(time, kind="stable") if can_sort else rows
 
 
 def _frames(
-    table: Any,
-    content: Any,
-    subject: Any,
-    recording: Any,
-    kinds: Any,
-    units: Any,
-    return_markers: bool,
-    copy: bool,
+    recordings: Any, content: Any, kinds: Any, units: Any, return_markers: bool, copy: bool
 ) -> Any:
     contents = {}
-    for key, rows in _recordings(table, subject, recording):
+    for key, rows in recordings:
         try:
             contents[key] = relabelled(content(rows), None, kinds, units, tidy=False)
         except ValueError as error:
@@ -128,9 +114,8 @@ def from_wide(
     def content(rows: pd.DataFrame) -> Content:
         return wide_content(_in_time_order(rows, find_time(rows, time)), rate, time, time_unit)
 
-    return _frames(
-        _as_pandas(table), content, subject, recording, kinds, units, return_markers, copy
-    )
+    recordings = _recordings(_as_pandas(table), subject, recording)
+    return _frames(recordings, content, kinds, units, return_markers, copy)
 
 
 def from_long(
@@ -171,25 +156,20 @@ def from_long(
             rate: Any = rates.get(name) if isinstance(rates, Mapping) else rates
             if column is None and rate is None:
                 raise ValueError(f"expected a column of times, or the rate of {name!r} in rates=.")
-            first, seconds = (
-                (0, np.arange(len(own)) / rate)
-                if column is None
-                else seconds_of(times_in(own, column), time_unit, rate)
-            )
-            found[str(name)] = (
-                first,
-                clock_of_rows(seconds, own.index, rate),
-                own[value].to_numpy(float, na_value=np.nan),
-            )
+            if column is None:
+                first, seconds = 0.0, np.arange(len(own)) / rate
+            else:
+                first, seconds = seconds_of(times_in(own, column), time_unit, rate)
+            x = own[value].to_numpy(float, na_value=np.nan)
+            found[str(name)] = first, clock_of_rows(seconds, own.index, rate), x
         start = min(first + clock.times[0] for first, clock, _ in found.values())
-        return Content(
-            {
-                name: signal(name, clock.place([x], start - first)[0], clock.rate)
-                for name, (first, clock, x) in found.items()
-            }
-        )
+        cells: Cells = {
+            name: signal(name, clock.place([x], start - first)[0], clock.rate)
+            for name, (first, clock, x) in found.items()
+        }
+        return Content(cells)
 
-    return _frames(table, content, subject, recording, kinds, units, False, True)
+    return _frames(_recordings(table, subject, recording), content, kinds, units, False, True)
 
 
 def _signals(X: pd.DataFrame, columns: Any, step: str) -> dict[Any, Any]:

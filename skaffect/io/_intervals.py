@@ -15,7 +15,7 @@ from .._dsp.jit import Array
 from .._frame.beats import Beats
 from ._headers import INTERVALS, name_and_unit
 from ._layout import find_layout, headless_layout
-from ._recording import Content, Marker, kind_of_label, markers_of, naming
+from ._recording import Content, Marker, kind_of_label, markers_of
 from ._table import Table
 from ._text import open_text
 from ._times import find_time, seconds_of, times_in
@@ -203,51 +203,46 @@ def rr_content(
     layout = (is_bare and headless_layout(file, ["rr"])) or find_layout(file, names=names)
     table = Table(file, layout, decimal).frame()
     found = list(table) if table.shape[1] == 1 else _interval_columns(table)
-    with naming(path):
-        if len(found) != 1:
-            raise ValueError(
-                f"expected one column of intervals, named like RR or IBI; got {list(table)}."
-            )
-        column, rest = table[found[0]], table.drop(columns=found)
-        time = find_time(rest, time) or _beat_times_among(rest, column)
-        if time is None or rest[time].nunique() < 2:
-            _refuse_held(lengths := in_seconds(column))
-            return _with_labels(rest, time, lengths.cumsum(), lengths, channels)
-        # The stamps place the later beats, so a row need not have an interval.
-        is_known = np.array(~(pd.to_numeric(column, errors="coerce") <= 0) & column.notna())
-        lengths = in_seconds(column[is_known] if is_known.any() else column)
-        beats_per_row = (np.count_nonzero(np.diff(lengths)) or len(lengths)) / len(table)
-        rate = 1 / (np.median(lengths) * beats_per_row)
-        seconds = seconds_of(times_in(rest, time), time_unit, rate, timezone, may_count=False)[1]
-        stamps = seconds[is_known]
-        # Exact stamps also show rows that were written twice, and intervals in Bluetooth's ticks.
-        is_new = ~pd.DataFrame({"stamp": stamps, "length": lengths}).duplicated().to_numpy()
-        for own in lengths[is_new], lengths[is_new] / _TICKS_PER_MS:
-            if _exact_ends(stamps[is_new], own) is not None:
-                is_known[is_known] = is_new
-                stamps, lengths = stamps[is_new], own
-                break
-        is_good = np.ones(len(lengths), bool)
-        if is_held := _overrun(stamps, lengths):
-            stamps, lengths, is_good = _unheld(stamps, lengths)
-        ends = interval_ends(stamps, lengths)
-        step = np.median(np.diff(seconds))
-        is_grid = np.mean(np.abs(np.diff(seconds) - step) < step / 2) > 0.9
-        if not (is_held or (is_grid and is_known.mean() < 0.5)):
-            return _with_labels(
-                rest[is_known], time, ends - (ends[0] - lengths[0]), lengths, channels
-            )
-        # The rows are samples, whose other columns are read as in any table.
-        is_inside = ends >= 0
-        beats = judged_beats(
-            ends[is_inside], lengths[is_inside], is_good[is_inside], seconds[-1] + step
+    if len(found) != 1:
+        raise ValueError(
+            f"expected one column of intervals, named like RR or IBI; got {list(table)}."
         )
-        others = (
-            wide_content(rest, None, time, time_unit, timezone)
-            if rest.shape[1] > 1
-            else Content({})
-        )
-        return others._replace(cells={"rr": beats, **others.cells})
+    column, rest = table[found[0]], table.drop(columns=found)
+    time = find_time(rest, time) or _beat_times_among(rest, column)
+    if time is None or rest[time].nunique() < 2:
+        _refuse_held(lengths := in_seconds(column))
+        return _with_labels(rest, time, lengths.cumsum(), lengths, channels)
+    # The stamps place the later beats, so a row need not have an interval.
+    is_known = np.array(~(pd.to_numeric(column, errors="coerce") <= 0) & column.notna())
+    lengths = in_seconds(column[is_known] if is_known.any() else column)
+    beats_per_row = (np.count_nonzero(np.diff(lengths)) or len(lengths)) / len(table)
+    rate = 1 / (np.median(lengths) * beats_per_row)
+    seconds = seconds_of(times_in(rest, time), time_unit, rate, timezone, may_count=False)[1]
+    stamps = seconds[is_known]
+    # Exact stamps also show rows that were written twice, and intervals in Bluetooth's ticks.
+    is_new = ~pd.DataFrame({"stamp": stamps, "length": lengths}).duplicated().to_numpy()
+    for own in lengths[is_new], lengths[is_new] / _TICKS_PER_MS:
+        if _exact_ends(stamps[is_new], own) is not None:
+            is_known[is_known] = is_new
+            stamps, lengths = stamps[is_new], own
+            break
+    is_good = np.ones(len(lengths), bool)
+    if is_held := _overrun(stamps, lengths):
+        stamps, lengths, is_good = _unheld(stamps, lengths)
+    ends = interval_ends(stamps, lengths)
+    step = np.median(np.diff(seconds))
+    is_grid = np.mean(np.abs(np.diff(seconds) - step) < step / 2) > 0.9
+    if not (is_held or (is_grid and is_known.mean() < 0.5)):
+        return _with_labels(rest[is_known], time, ends - (ends[0] - lengths[0]), lengths, channels)
+    # The rows are samples, whose other columns are read as in any table.
+    is_inside = ends >= 0
+    beats = judged_beats(
+        ends[is_inside], lengths[is_inside], is_good[is_inside], seconds[-1] + step
+    )
+    others = (
+        wide_content(rest, None, time, time_unit, timezone) if rest.shape[1] > 1 else Content({})
+    )
+    return others._replace(cells={"rr": beats, **others.cells})
 
 
 def _with_labels(

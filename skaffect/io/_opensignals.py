@@ -13,7 +13,7 @@ from .._dsp.jit import Array
 from .._frame.kinds import ARBITRARY_UNIT
 from ._grid import Clock
 from ._layout import Layout
-from ._recording import Content, Marker, blaming, by_name, naming, runs, signal
+from ._recording import Content, Marker, blaming, by_name, runs, signal
 from ._table import Table
 from ._text import open_text
 
@@ -84,10 +84,8 @@ def opensignals_content(path: Path, encoding: str | None = None) -> Content:
         )
         names = [name for device in devices for name in device["column"]]
         table = Table(file, Layout("\t", names, header[-1])).frame()
-        columns, rate = (
-            [column.to_numpy(float) for _, column in table.items()],
-            devices[0]["sampling rate"],
-        )
+        columns = [column.to_numpy(float) for _, column in table.items()]
+        rate = devices[0]["sampling rate"]
         steps = np.diff(table.iloc[:, 0].to_numpy(np.int64))
         if wraps := [
             n for n in (16, 128, 2**16) if steps.min(initial=1) < 1 and columns[0].max() < n
@@ -96,10 +94,8 @@ def opensignals_content(path: Path, encoding: str | None = None) -> Content:
         if steps.min(initial=1) < 1:
             raise ValueError(f"its counter falls at line {table.index[steps.argmin() + 1]}")
     if (steps > 1).any():
-        with naming(path):
-            columns = Clock(
-                np.append(0, steps.cumsum()) / rate, np.flatnonzero(steps > 1), rate
-            ).place(columns)
+        clock = Clock(np.append(0, steps.cumsum()) / rate, np.flatnonzero(steps > 1), rate)
+        columns = clock.place(columns)
     cells: list[tuple[str, Any]] = []
     markers: list[Marker] = []
     for device in devices:

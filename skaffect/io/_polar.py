@@ -32,13 +32,12 @@ def _hrm_content(path: Path, encoding: str | None) -> Content:
     ends = pd.to_timedelta(re.findall(r"^\d+:\d\d:[\d.]+", laps[1] if laps else "", re.MULTILINE))
     edges = [0.0, *ends.total_seconds()]
     markers = [(edges[k], edges[k + 1], f"lap {k + 1}") for k in range(len(ends))]
-    with naming(path):
-        if interval[1] == _RR_MODE:
-            lengths = in_seconds(values, "ms")
-            return Content({"rr": judged_beats(lengths.cumsum(), lengths)}, markers)
-        return Content(
-            {"hr": signal("hr", values.where(values > 0), 1 / int(interval[1]), "bpm")}, markers
-        )
+    if interval[1] == _RR_MODE:
+        lengths = in_seconds(values, "ms")
+        return Content({"rr": judged_beats(lengths.cumsum(), lengths)}, markers)
+    return Content(
+        {"hr": signal("hr", values.where(values > 0), 1 / int(interval[1]), "bpm")}, markers
+    )
 
 
 def _logged_signals(table: pd.DataFrame, seconds: Array) -> list[tuple[str, Any]]:

@@ -102,9 +102,8 @@ def _format_of_text(path: Path, head: TextFile, options: dict[str, Any]) -> str:
     except ValueError:  # the reader will name the cause
         return "table"
     is_lone = table.shape[1] == 1 and kind_of_label(table.columns[0]) == "other"
-    return (
-        "rr" if holds_intervals(table.set_axis(["rr"], axis=1) if is_lone else table) else "table"
-    )
+    table = table.set_axis(["rr"], axis=1) if is_lone else table
+    return "rr" if holds_intervals(table) else "table"
 
 
 def _without_strays(paths: list[Path]) -> list[Path]:
@@ -211,9 +210,8 @@ def read(
         )
     contents: dict[tuple[Any, Any], Content] = {}
     hide = True if len(paths) == 1 else None if progress is None else not progress
-    for (whose, name), own in (
-        paths.items() if hide else tqdm(paths.items(), unit="file", leave=False, disable=hide)
-    ):
+    bar = paths.items() if hide else tqdm(paths.items(), unit="file", leave=False, disable=hide)
+    for (whose, name), own in bar:
         chosen = format or _format_of(own, options)
         taken = list(inspect.signature(FORMATS[chosen]).parameters)[1:]
         if strays := [key for key in options if key not in taken]:
@@ -226,8 +224,9 @@ def read(
         wanted = (
             {"channels": [channels] if isinstance(channels, str) else channels} if skips else {}
         )
-        content = FORMATS[chosen](own, **options, **wanted)
-        content = content if content.cells or not skips else FORMATS[chosen](own, **options)
+        with naming(own):
+            content = FORMATS[chosen](own, **options, **wanted)
+            content = content if content.cells or not skips else FORMATS[chosen](own, **options)
         key = (
             whose or (content.subject if subject is None else subject),
             name if recording is None else recording,

@@ -20,10 +20,7 @@ from ._recording import by_name
 from ._text import HEAD_BYTES, TextFile
 
 # pandas looks for these in every column, and among labels "None" is one of them.
-_SPELLED = [
-    "NaN",
-    *(spell(word) for word in MISSING - {"none"} for spell in (str.lower, str.upper)),
-]
+_SPELLED = ["NaN", *(own for word in MISSING - {"none"} for own in (word, word.upper()))]
 _HEAD_ROWS = 20
 
 
@@ -37,6 +34,7 @@ class Table:
         if decimal not in (None, ".", ","):
             raise ValueError(f'Expected decimal="." or ",", got {decimal!r}.')
         self.file, self.layout, self._is_decimal_stated = file, layout, decimal is not None
+        self._first = layout.last.number + 1  # the first row's line
         tail = file.data[max(layout.last.end, len(file.data) - HEAD_BYTES) :]
         empty = tail[len(tail.rstrip(b' \t\r\n";,|')) :].splitlines(keepends=True)[1:]
         self._data = file.data[: len(file.data) - sum(map(len, empty))]
@@ -49,12 +47,11 @@ class Table:
         self.empty_rows: dict[int, bool] = {}
         if cells[0].hasnans and cells.isna().all(axis=1).any():
             self._take_out_empty_rows()
-        named = [
+        self._places = by_name(
             (name or "unnamed", k)
             for k, name in enumerate(layout.names)
             if name or self._cells[k].notna().any()
-        ]
-        self._places = by_name(named)
+        )
 
     @classmethod
     def with_columns(cls, file: TextFile, columns: Collection[str]) -> Self:
@@ -67,7 +64,7 @@ class Table:
         return body
 
     def _parsed(self, **options: Any) -> pd.DataFrame:
-        delimiter, first = self.layout.delimiter, self.layout.last.number + 1
+        delimiter, first = self.layout.delimiter, self._first
         try:
             # A column of numbers and words is read again as text.
             with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
@@ -101,18 +98,14 @@ class Table:
             " ".join(line.split()) if delimiter == SPACES else line.lstrip(" ") for line in text
         )
         try:
-            counts = pd.Series(
-                map(len, csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
-            )
+            counts = list(map(len, csv.reader(lines, delimiter=delimiter, skipinitialspace=True)))
         except csv.Error as error:
-            raise self._wrong_width(self.layout.last.number + 1, "an open quote") from error
-        return counts.set_axis(counts.index + self.layout.last.number + 1)
+            raise self._wrong_width(self._first, "an open quote") from error
+        return pd.Series(counts, range(self._first, self._first + len(counts)))
 
     def _wrong_width(self, line: int, came: str) -> ValueError:
-        width, has_header = (
-            sum(map(bool, self.layout.names)),
-            re.search("(?i)[a-z]{2}", self.layout.last.text),
-        )
+        width = sum(map(bool, self.layout.names))
+        has_header = re.search("(?i)[a-z]{2}", self.layout.last.text)
         cells = "cells as in the header" if has_header else "value(s) in each row"
         return self.file.error(
             line,
@@ -196,9 +189,7 @@ class Table:
         """Return the columns `names`, by default all: each as numbers, or else as text."""
         self._check_widths()
         if not len(self.lines):
-            raise self.file.error(
-                self.layout.last.number + 1, "expected rows of numbers, got none."
-            )
+            raise self.file.error(self._first, "expected rows of numbers, got none.")
         columns = {}
         for name in self.names if names is None else names:
             k = self._place(name)

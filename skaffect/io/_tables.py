@@ -12,7 +12,7 @@ from .._frame.signal import Signal
 from ._headers import name_and_unit
 from ._layout import find_layout, key_of
 from ._numbers import number
-from ._recording import Content, blaming, kind_of_label, naming, signal
+from ._recording import Content, blaming, kind_of_label, signal
 from ._table import Table
 from ._text import HEAD_BYTES, open_text
 from ._times import find_time
@@ -47,25 +47,24 @@ def table_content(
         layout = layout._replace(names=[f"{name} [{unit}]" for name in layout.names])
     rows = Table(file, layout, decimal)
     table = rows.frame()
-    with naming(path):
-        if find_time(table, time) is None and rows.empty_rows and empty_rows != "skip":
-            is_wide = table.shape[1] > 1
-            unclear = [n for n, is_bare in rows.empty_rows.items() if not (is_bare and is_wide)]
-            if empty_rows == "gap":
-                table = table.reindex(table.index.union(list(rows.empty_rows)))
-            elif unclear:
-                raise file.error(
-                    unclear[0],
-                    "an empty row could be a lost sample or nothing, which moves all later times. "
-                    'Pass empty_rows="gap" or "skip".',
-                )
-        rate = number(stated["Sampling"]) if rate is None and "Sampling" in stated else rate
-        content = wide_content(table, rate, time, time_unit, timezone)
-        if not content.cells:
-            raise ValueError(
-                f"expected a column of samples, but {list(table)} hold times, labels or words. If "
-                "the file has no header, pass the names= of all its columns."
+    if find_time(table, time) is None and rows.empty_rows and empty_rows != "skip":
+        is_wide = table.shape[1] > 1
+        unclear = [n for n, is_bare in rows.empty_rows.items() if not (is_bare and is_wide)]
+        if empty_rows == "gap":
+            table = table.reindex(table.index.union(list(rows.empty_rows)))
+        elif unclear:
+            raise file.error(
+                unclear[0],
+                "an empty row could be a lost sample or nothing, which moves all later times. "
+                'Pass empty_rows="gap" or "skip".',
             )
+    rate = number(stated["Sampling"]) if rate is None and "Sampling" in stated else rate
+    content = wide_content(table, rate, time, time_unit, timezone)
+    if not content.cells:
+        raise ValueError(
+            f"expected a column of samples, but {list(table)} hold times, labels or words. If "
+            "the file has no header, pass the names= of all its columns."
+        )
     return content
 
 
@@ -90,10 +89,9 @@ def shimmer_content(
     kept = {
         h: n for h, n in headers.items() if not (has_conductance and "skinresistance" in key_of(h))
     }
-    with naming(path):
-        return wide_content(
-            table[list(kept)].rename(columns=kept).assign(time=table[times[0]]), rate, "time", "ms"
-        )
+    return wide_content(
+        table[list(kept)].rename(columns=kept).assign(time=table[times[0]]), rate, "time", "ms"
+    )
 
 
 def _inherited(path: Path, ending: str) -> list[Path]:
@@ -120,10 +118,9 @@ def bids_content(path: Path, encoding: str | None = None) -> Content:
         )
     file = open_text(path, encoding)
     table = Table(file, find_layout(file, names=settings["Columns"])).frame()
-    with naming(path):
-        cells, markers, _ = wide_content(
-            table.drop(columns="timestamp", errors="ignore"), settings["SamplingFrequency"]
-        )
+    cells, markers, _ = wide_content(
+        table.drop(columns="timestamp", errors="ignore"), settings["SamplingFrequency"]
+    )
     for name, cell in cells.items():
         assert isinstance(cell, Signal)
         kind = "ppg" if name == "cardiac" else None  # a "continuous pulse measurement"

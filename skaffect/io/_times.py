@@ -217,10 +217,9 @@ def seconds_of(
         start = values.iloc[0]
         seconds = (values - start).dt.total_seconds().to_numpy()
         first = start.timestamp() if values.dtype.kind == "M" else start.total_seconds()
-        is_local = is_local and (is_dated or first % DAY > 0)  # else they count from the start
-        return first, _as_they_passed(
-            first, seconds, is_dated, column.index
-        ) if is_local else seconds
+        if is_local and (is_dated or first % DAY > 0):  # else they count from the start
+            seconds = _as_they_passed(first, seconds, is_dated, column.index)
+        return first, seconds
     numbers = values.to_numpy()
     scale = SECONDS[unit] if unit else _unit_of_numbers(column.name, numbers, rate, may_count)
     first, seconds = float(numbers[0] * scale), (numbers - numbers[0]) * scale

@@ -191,11 +191,7 @@ def wide_content(
         samples, rate = clock.place(samples), clock.rate
     markers: list[Marker] = []
     for column in labels:
-        times = (
-            np.arange(len(table)) / rate
-            if clock is None
-            else (clock.times - clock.times[0]).round(9)
-        )
+        times = (clock.times - clock.times[0]).round(9) if clock else np.arange(len(table)) / rate
         markers += markers_of(column.name, column, times, rate)
     cells = by_name(_channel(*pair, rate) for pair in zip(columns, samples, strict=True))
     return Content(cells, markers, subject)

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._extras import import_extra
 from ._grid import clock_of
-from ._recording import Content, Marker, blaming, by_name, kind_of_label, naming, signal
+from ._recording import Content, Marker, blaming, by_name, kind_of_label, signal
 
 
 def _check_whole(path: Path) -> None:
@@ -53,11 +53,9 @@ def xdf_content(path: Path) -> Content:
     sampled, events = [], []
     for stream in (own for own in streams if len(own["time_stamps"])):
         info, times, values = stream["info"], stream["time_stamps"], stream["time_series"]
-        if (rate := float(_first(info, "nominal_srate"))) and _first(
-            info, "channel_format"
-        ) != "string":
-            with naming(path):
-                sampled.append((info, clock_of(np.maximum.accumulate(times), nominal=rate), values))
+        rate = float(_first(info, "nominal_srate"))
+        if rate and _first(info, "channel_format") != "string":
+            sampled.append((info, clock_of(np.maximum.accumulate(times), nominal=rate), values))
         else:
             events += [
                 (t, row[0] if len(row) == 1 else " ".join(map(str, row)))
@@ -65,8 +63,7 @@ def xdf_content(path: Path) -> Content:
             ]
     start, cells = min((clock.times[0] for _, clock, _ in sampled), default=0), []
     for info, clock, values in sampled:
-        with naming(path):
-            columns = clock.place(list(values.T), start)
+        columns = clock.place(list(values.T), start)
         for (name, unit, kind), x in zip(_channels(info, len(columns)), columns, strict=True):
             cells.append((name, signal(name, x, clock.rate, unit, kind)))
     markers: list[Marker] = [(t - start, t - start, label) for t, label in events]
