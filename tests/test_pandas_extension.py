@@ -60,4 +60,24 @@ def expect_failure_where_not_applicable(request):
 
 
 class TestExtensionArray(base.ExtensionTests):
-    pass
+    def _get_expected_exception(self, op_name, obj, other):
+        is_refused = "divmod" in op_name or pd.DataFrame(obj).dtypes.iloc[0] == "beats"
+        return TypeError if is_refused else None
+
+    def test_arith_series_with_array(self, data, all_arithmetic_operators):
+        # pandas' own version builds the other column without its dtype, as objects.
+        other = pd.Series(data.take([0] * len(data)))
+        self.check_opname(pd.Series(data), all_arithmetic_operators, other)
+
+    def _combine(self, obj, other, op):
+        """Return what plain NumPy makes of each pair of cells."""
+        if isinstance(obj, pd.DataFrame):
+            return self._combine(obj.iloc[:, 0], other, op).to_frame()
+        others = other if isinstance(other, pd.Series) else [other] * len(obj)
+        rows = []
+        for pair in zip(obj, others, strict=True):
+            length = max(map(len, pair))
+            a, b = (np.append(cell, [np.nan] * (length - len(cell))) for cell in pair)
+            with np.errstate(all="ignore"):
+                rows.append(np.where(np.isfinite([a, b, op(a, b)]).all(0), op(a, b), np.nan))
+        return pd.Series(rows, name=obj.name, dtype=op(obj, other).dtype)

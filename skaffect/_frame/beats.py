@@ -9,6 +9,7 @@ from pandas.api.extensions import ExtensionDtype, register_extension_dtype
 
 from .._dsp.intervals import flag_intervals
 from .._dsp.jit import Array, kernel, read_only
+from .arithmetic import ArithmeticArray
 from .arrow import beats_from_arrow, beats_to_arrow
 from .ragged import MISSING, Cell, RaggedArray, starts_of
 from .signal import as_row
@@ -114,7 +115,7 @@ def _first_at_or_after(buffer: Array, starts: Array, lengths: Array, times: Arra
     return positions
 
 
-class BeatsArray(RaggedArray):
+class BeatsArray(ArithmeticArray):
     """The values of a beats column.
 
     The buffer has a time and a flag per beat. A row's `origin` is its start on the buffer's

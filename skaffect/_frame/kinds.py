@@ -132,6 +132,18 @@ def needs_conversion(kind: str, unit: str | None) -> bool:
     return has_physical_unit(kind, unit) and _LINEAR[kind].get(_spelling(unit or "")) != (1, 0)
 
 
+def is_proportional(kind: str, unit: str | None) -> bool:
+    """Return False for units such as °F and ohms, which no mere factor makes the standard one."""
+    linear = _LINEAR.get(kind, {}).get(_spelling(unit or ""))
+    return linear[1] == 0 if linear else not has_physical_unit(kind, unit)
+
+
+def in_volts(unit: str | None) -> float:
+    """Return how many volts `unit` is, or 0 if it is no voltage."""
+    prefixes = {"v": 1, "mv": 1e-3, "uv": 1e-6, "nv": 1e-9}
+    return prefixes.get(re.sub("volts?", "v", _spelling(unit or "")), 0)
+
+
 def usual_spelling(kind: str, unit: str | None) -> str | None:
     """Return the standard unit of `kind` if `unit` is None or spells it, and otherwise `unit`."""
     is_standard = has_physical_unit(kind, unit) and not needs_conversion(kind, unit)

@@ -11,9 +11,10 @@ import pandas as pd
 from pandas.api.extensions import ExtensionDtype, register_extension_dtype
 
 from .._dsp.jit import Array, read_only
+from .arithmetic import ArithmeticArray
 from .arrow import signals_from_arrow, signals_to_arrow
 from .kinds import KINDS, needs_conversion, to_standard_unit, usual_spelling
-from .ragged import MISSING, Cell, RaggedArray, starts_of
+from .ragged import MISSING, Cell, starts_of
 
 MAX_RATE = 1e6
 
@@ -188,7 +189,7 @@ class SignalDtype(ExtensionDtype):
         return cls(float(match[2]), match[1], match[3])
 
 
-class SignalArray(RaggedArray):
+class SignalArray(ArithmeticArray):
     """The values of a signal column, as ``X[name].array`` gives them."""
 
     @classmethod
