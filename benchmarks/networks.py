@@ -76,7 +76,7 @@ def compare(name, shape, device, **own):
         (timed(lambda: model.fit(X, y)), timed(lambda: model.predict(X)))  # noqa: B023
         for model, X in contenders(name, SHAPES[shape], n_rows, 60, settings, **own)
     )
-    target = 2 if name in HEAVY and not on_gpu else 1
+    target = 5 if on_gpu else 2 if name in HEAVY else 1
     for call, mine, other in zip(("fit", "predict"), ours, theirs, strict=True):
         figure = f"{other / mine:.1f}x ({mine:.2f} s against {other:.2f} s)"
         verdict(f"{name}, {shape}, {call}, {target}x", figure, other >= target * mine)
