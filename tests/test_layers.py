@@ -135,11 +135,14 @@ def test_the_spectrogram_is_scipys_and_its_frames_the_authors():
 
 
 @given(st.integers(1, 3), st.integers(1, 60), SIZES, SIZES, SIZES, st.booleans())
-def test_a_rectified_convolution_and_the_maximum(rows, length, n_in, n_out, size, toom_cook):
+def test_a_convolution_with_a_relu_or_its_peaks(rows, length, n_in, n_out, size, toom_cook):
     x = random(rows, length, n_in)
-    layer = layers.RectifiedConv(n_in, n_out, size)
-    layer.load_state_dict({"weight": random(n_out, n_in, size), "bias": random(n_out, seed=1)})
-    leaves = x, layer.weight, layer.bias
-    with layers.cpu_kernels(toom_cook):
-        assert_same(layer(x), torch_convolution(*leaves, layer.zeros).relu(), leaves)
-    assert_same(layers.MaxOverTime()(x), x.amax(1), [x])
+    for cls, after in (layers.RectifiedConv, F.relu), (layers.PeakConv, lambda y: y.amax(1)):
+        layer = cls(n_in, n_out, size)
+        layer.load_state_dict({"weight": random(n_out, n_in, size), "bias": random(n_out, seed=1)})
+        leaves = x, layer.weight, layer.bias
+        expected = after(torch_convolution(*leaves, layer.zeros))
+        with layers.cpu_kernels(toom_cook):
+            assert_same(layer(x), expected, leaves)
+            with torch.no_grad():
+                torch.testing.assert_close(layer(x), expected.float(), atol=1e-3, rtol=0)

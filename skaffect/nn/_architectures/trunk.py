@@ -11,7 +11,7 @@ from torch.nn import functional
 from ..._torch.layers import Dense
 from ..._torch.network import Model
 from .._branches import times
-from .._layers import Conv, MaxOverTime, MaxPool, RectifiedConv
+from .._layers import Conv, MaxPool, PeakConv, RectifiedConv
 
 SHORTEST = 22  # samples
 _RELU_GAIN = 2**0.5
@@ -24,7 +24,7 @@ def trunk(multiplier: float) -> tuple[nn.Module, int]:
     layers = nn.Sequential(
         *(RectifiedConv(1, first, 32), RectifiedConv(first, first, 32), MaxPool(8, 2)),
         *(RectifiedConv(first, second, 16), RectifiedConv(second, second, 16), MaxPool(8, 2)),
-        *(RectifiedConv(second, third, 8), Conv(third, third, 8), MaxOverTime(), nn.ReLU()),
+        *(RectifiedConv(second, third, 8), PeakConv(third, third, 8), nn.ReLU()),
     )
     return layers, third
 

@@ -3,7 +3,7 @@
 from .convolution import Conv, RectifiedConv
 from .memory import concatenate, cpu_kernels, row_by_row
 from .normalization import BatchNorm, ExampleNorm
-from .pooling import AveragePool, MaxOverTime, MaxPool, MeanOverTime
+from .pooling import AveragePool, MaxPool, MeanOverTime, PeakConv
 from .recurrent import OverHalves
 
 __all__ = [
@@ -11,10 +11,10 @@ __all__ = [
     "BatchNorm",
     "Conv",
     "ExampleNorm",
-    "MaxOverTime",
     "MaxPool",
     "MeanOverTime",
     "OverHalves",
+    "PeakConv",
     "RectifiedConv",
     "concatenate",
     "cpu_kernels",

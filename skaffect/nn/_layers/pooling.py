@@ -1,9 +1,11 @@
 """Pooling over time."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .convolution import as_image, from_image
+from .convolution import Conv, as_image, from_image
+from .memory import is_plain_cpu
 
 
 class _Pool(nn.Module):
@@ -22,10 +24,24 @@ class AveragePool(_Pool):
         return from_image(functional.avg_pool2d(as_image(x), *self.window))
 
 
-class MaxOverTime(nn.Module):
+class PeakConv(Conv):
+    """A convolution, and each filter's maximum over all time."""
+
+    bias: nn.Parameter
+
     def forward(self, x: Tensor) -> Tensor:
-        # On a CPU, pooling is several times as fast as Tensor.max.
-        return functional.max_pool2d(as_image(x), (1, x.shape[1])).flatten(1)
+        if not is_plain_cpu(x):
+            return super().forward(x).amax(1)
+        with torch.no_grad():  # pooling is several times as fast as Tensor.max
+            image = as_image(super().forward(x))
+            peaks, places = functional.max_pool2d(image, (1, x.shape[1]), return_indices=True)
+        if not torch.is_grad_enabled():
+            return peaks.flatten(1)
+        # Each maximum is computed again from its own steps, so the way back needs no convolution.
+        padded = functional.pad(x, (0, 0, *self.zeros))
+        firsts = places[..., 0] + padded.shape[1] * torch.arange(len(x)).view(-1, 1, 1)
+        steps = functional.embedding(firsts + torch.arange(*self.kernel_size), padded.flatten(0, 1))
+        return (steps * self.weight.mT).sum((2, 3)) + self.bias
 
 
 class MeanOverTime(nn.Module):
