@@ -1,7 +1,7 @@
-"""The only place that names the private API of scikit-learn, pandas and Numba.
+"""The only place that imports the private API of scikit-learn, pandas and Numba.
 
-Each name is looked up when it is first imported. One that a later release has lost raises an error
-where it is used, and the rest of the package goes on working.
+Each name is looked up when it is first imported. If a later release has lost a check of parameters,
+that check is left out. Any other lost name raises an error where it is used.
 """
 
 from importlib import import_module
@@ -17,13 +17,14 @@ _PRIVATE = {
     "parameter_columns": "sklearn.model_selection._search:_yield_masked_array_for_each_param",
     "safe_indexing": "sklearn.utils:_safe_indexing",
     "get_or_insert_function": "numba.core.cgutils:get_or_insert_function",
-} | {
-    name: f"sklearn.utils._param_validation:{name}"
-    for name in (
-        *("HasMethods", "Interval", "StrOptions"),
-        *("validate_parameter_constraints", "validate_params"),
-    )
 }
+# What stands in for the checks, which every module calls as it is imported.
+_UNCHECKED = {
+    **dict.fromkeys(["HasMethods", "Interval", "StrOptions"], lambda *args, **kwargs: object),
+    "validate_parameter_constraints": lambda *args, **kwargs: None,
+    "validate_params": lambda *args, **kwargs: lambda function: function,
+}
+_PRIVATE |= {name: f"sklearn.utils._param_validation:{name}" for name in _UNCHECKED}
 
 
 def __getattr__(name: str) -> Any:
@@ -33,7 +34,9 @@ def __getattr__(name: str) -> Any:
     try:
         return getattr(import_module(module), attribute)
     except (ImportError, AttributeError):
-        package = module.partition(".")[0]
+        if name in _UNCHECKED:
+            return _UNCHECKED[name]
+    package = module.partition(".")[0]
 
     def refuse(*args: Any, **kwargs: Any) -> None:
         raise ImportError(

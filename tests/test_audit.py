@@ -199,9 +199,7 @@ def test_scored_baseline_rows(model):
     X, y = windows()
     found = audit(X, y, model)
     assert found.loc["baseline rows", "status":"value"].tolist() == ["leak", 16]
-    # A vote is tried as a whole, and its scaler would hide what its undeclared members do.
-    expected = "not checked" if isinstance(model, VotingClassifier) else "ok"
-    assert found["status"]["scaling on test rows"] == expected
+    assert found["status"]["scaling on test rows"] == "ok"
 
 
 def test_baseline_rows_that_are_not_scored_or_not_the_reference():

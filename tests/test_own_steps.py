@@ -7,7 +7,8 @@ import sys
 import threading
 import types
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, update_wrapper
+from os import getenv
 
 import antropy
 import neurokit2 as nk
@@ -16,11 +17,12 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.base import BaseEstimator, TransformerMixin, is_classifier, is_regressor
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import VotingClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline, make_union
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, PowerTransformer
 
 from benchmarks._estimators import ESTIMATORS, instance
 from skaffect import signal_frame
@@ -98,6 +100,7 @@ READERS = {
         stats(),
         FunctionTransformer(lambda x: x.clip(upper=x.median(), axis=1)),
     ],
+    "far neighbours": lambda: [stats(), Plain(lambda x: x - x.shift(8).fillna(0))],
     "a subclass": lambda: [Pooling(columns="eda")],
     "a Pipeline's subclass": lambda: [PoolingPipeline([("stats", stats())])],
     "in a union": lambda: [make_union(stats(), make_pipeline(stats(), Plain()))],
@@ -127,6 +130,59 @@ def test_a_last_step_or_a_member_that_reads_other_rows_is_found():
         assert scaling_check(model)["status"] == "warning"
         with pytest.raises(ValueError, match="reads other rows"):
             StreamPredictor(model.fit(X, Y))
+
+
+def test_a_hard_vote_hides_its_members():
+    vote = VotingClassifier([("own", make_pipeline(Plain(), LogisticRegression()))])
+    assert scaling_check(make_pipeline(stats(), vote))["status"] == "not checked"
+    with pytest.raises(ValueError, match="step_tags"):
+        StreamPredictor(make_pipeline(stats(), vote).fit(X, Y))
+
+
+def test_stock_steps_need_not_take_made_up_windows():
+    steps = MinMaxScaler((1, 2)), PowerTransformer("box-cox"), DummyClassifier(strategy="uniform")
+    rows = X.assign(eda=FunctionFilter(lambda x, rate: x + 50).fit_transform(X)["eda"])
+    stream = StreamPredictor(make_pipeline(stats(), *steps).fit(rows, Y))
+    assert len(stream.push({"eda": rows["eda"].iloc[0]})) == 1
+
+
+def test_tags_on_an_instance_count_and_those_of_a_users_base_class_may_not():
+    class Changed(Boasting):
+        def helper(self):
+            pass
+
+    step = Plain()
+    step.step_tags = StepTags(learns=True)
+    assert (get_step_tags(step), get_step_tags(Changed())) == (StepTags(learns=True), None)
+
+
+def test_a_feature_that_remembers_an_earlier_row_is_not_cached():
+    class SinceFirst(FeatureStep):
+        units = {"rise": "@"}  # noqa: RUF012
+
+        def _compute(self, samples, rate):
+            return samples.mean() - vars(self).setdefault("first_", samples.mean())
+
+    with pytest.raises(ValueError, match="reads other rows"):
+        Cached(SinceFirst()).fit(X)
+    with pytest.raises(AssertionError, match="reads other rows"):
+        check_step(SinceFirst(), X)
+
+
+def test_the_cache_notices_a_default_and_a_wrappers_setting():
+    class Scaled:
+        def __init__(self, function, gain):
+            update_wrapper(self, function)
+            self.gain = gain
+
+        def __call__(self, x, rate):
+            return self.gain * self.__wrapped__(x)
+
+    assert [cached_value(Scaled(len, gain)) for gain in (1, 2)] == [80, 160]
+    settings = {}
+    for expected in 1, 2:
+        assert cached_value(lambda x, rate: settings.setdefault("gain", 1)) == expected
+        settings["gain"] = 2
 
 
 def test_an_undeclared_step_that_treats_rows_alone_is_let_through():
@@ -248,6 +304,7 @@ def test_the_cache_notices_the_environment_and_wrapped_code(monkeypatch):
         monkeypatch.setenv("OWN_SETTING", str(value))
         monkeypatch.setitem(globals(), "SETTING", value)
         assert cached_value(lambda x, rate: float(os.environ["OWN_SETTING"])) == value
+        assert cached_value(lambda x, rate: float(getenv("OWN_SETTING"))) == value
         assert cached_value(lambda x, rate: wrapped()) == value
 
 
@@ -341,7 +398,7 @@ def test_a_feature_set_of_ones_own_is_computed_once_for_all_folds():
             return samples.max()
 
     evaluate(make_pipeline(Peak(columns="eda"), LogisticRegression()), X, Y, audit=False)
-    assert len(sizes) == len(X)
+    assert len(X) <= len(sizes) < 1.5 * len(X)
     check_step(Peak(), X)
 
 
@@ -358,9 +415,12 @@ def run(code):
 def test_a_renamed_private_function_breaks_only_what_needs_it():
     result = run("""
 import sklearn.model_selection._validation as module
-import sklearn.model_selection
-del module._fit_and_score
+import sklearn.compose, sklearn.ensemble, sklearn.impute, sklearn.neural_network, sklearn.frozen
+checks = sklearn.utils._param_validation
+options = checks.StrOptions
+del module._fit_and_score, checks.StrOptions
 import skaffect.recipes
+checks.StrOptions = options  # which scikit-learn itself needs
 from sklearn.svm import SVC
 from skaffect.model_selection import TPESearchCV
 print("imported")

@@ -12,7 +12,7 @@ from .._compat import safe_indexing
 from .._frame.columns import is_signal
 from .._frame.signal import SignalArray
 from .fingerprint import Fingerprint, row_keys
-from .probe import draws_at_random, fitted_state, observe
+from .probe import afresh, fitted_state, observe
 from .tags import get_step_tags
 
 
@@ -41,8 +41,8 @@ def _faults(step: Any, X: pd.DataFrame, y: Any) -> Iterator[str]:
     result = deepcopy(fitted).transform(X)
     if contents() != before:
         yield "changes its input; work on a copy"
-    found, declared = observe(fitted.transform, X), get_step_tags(step)
-    habits = found.habits() + ["draws at random"] * draws_at_random(fitted.transform, X)
+    found, declared = observe(afresh(fitted, type(step).transform), X), get_step_tags(step)
+    habits = found.habits()
     rows = np.arange(max(len(X) // 2, 2))
     on_fewer = clone(step).fit(X.iloc[rows], None if y is None else safe_indexing(y, rows))
     habits += ["learns"] * (fitted_state(on_fewer) != fitted_state(clone(step).fit(X, y)))
@@ -50,9 +50,8 @@ def _faults(step: Any, X: pd.DataFrame, y: Any) -> Iterator[str]:
         yield f"has no step_tags of its own; it was seen to do this: {habits or 'nothing special'}"
     elif hidden := [habit for habit in dict.fromkeys(habits) if habit not in declared.habits()]:
         yield f"{' and '.join(hidden)}, but its step_tags do not say so"
-    if not isinstance(result, pd.DataFrame) or not (
-        found.changes_rows or result.index.equals(X.index)
-    ):
+    may_cut = found.changes_rows or (declared and declared.changes_rows)
+    if not isinstance(result, pd.DataFrame) or not (may_cut or result.index.equals(X.index)):
         yield "does not return a DataFrame with the index of X"
         return
     for fault, spoiled in _with_bad_rows(X):

@@ -158,11 +158,12 @@ class Fingerprint:
         if isinstance(value, Mapping) and _is_library(type(value).__module__):
             keys = (k if isinstance(k, _PLAIN) else Fingerprint(k).digest() for k in value)
             return "mapping", {repr(k): v for k, v in zip(keys, value.values(), strict=True)}
-        if hasattr(value, "__wrapped__") and callable(value):  # as by Numba or lru_cache
+        if hasattr(value, "__wrapped__") and _is_library(type(value).__module__):  # as by Numba
             return type(value).__qualname__, {"wrapped": value.__wrapped__}
         if hasattr(value, "get_params") and hasattr(value, "__dict__"):
             tags = get_step_tags(value)
-            own = value.get_params(deep=False) if tags and not tags.learns else vars(value)
+            is_fixed = tags and not tags.learns and _is_library(type(value).__module__)
+            own = value.get_params(deep=False) if is_fixed else vars(value)
             output = {"output": vars(value).get("_sklearn_output_config")}
             return "estimator", {
                 "class": type(value),
@@ -181,6 +182,7 @@ class Fingerprint:
         read = {name: module[name] for name in names if name in module}
         if _is_library(module.get("__name__")):  # whose closure may hold a user's function
             parts |= {name: part for name, part in read.items() if isinstance(part, _PLAIN)}
+            parts |= {"environ": os.environ} if function is os.getenv else {}
             return self._named(module["__name__"], code.co_qualname), parts
         parts |= {"globals": read}
         parts |= {"defaults": [function.__defaults__, function.__kwdefaults__, vars(function)]}
@@ -218,12 +220,14 @@ class Fingerprint:
 
 @contextmanager
 def noting_writes(step: Any) -> Iterator[None]:
-    """Leave out of later fingerprints what `step` itself changes in the block, such as a log."""
+    """Leave out of later fingerprints what `step` itself changes in the block, such as a log.
+
+    What it fills in for the first time may be a setting's default, and goes on counting.
+    """
     before = Fingerprint(step).entries
     yield
     for place, entry in Fingerprint(step).entries.items():
-        is_new_key = place not in before and before.get(place[:-1]) == "mapping"
-        if _IMPORTS not in place and (is_new_key or before.get(place, entry) != entry):
+        if _IMPORTS not in place and before.get(place, entry) not in (entry, "None"):
             _written.add(place)
 
 

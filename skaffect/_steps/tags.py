@@ -1,6 +1,7 @@
 """What a step declares about itself. The audit, caching and live use go by nothing else."""
 
 from dataclasses import dataclass
+from inspect import isfunction
 from typing import Any, Literal
 
 # A class that defines one of these can do anything, whatever its bases have declared.
@@ -59,10 +60,17 @@ class StepTags:
 
 def acting_class(step: Any) -> type:
     """Return the last class that has said, or changed, what `step` does."""
-    acting = (
-        c for c in type(step).__mro__ if not vars(c).keys().isdisjoint({"step_tags", *_ACTIONS})
-    )
-    return next(acting, object)
+    classes = type(step).__mro__
+    acting = next((c for c in classes if vars(c).keys() & {"step_tags", *_ACTIONS}), object)
+    if "step_tags" not in vars(acting) or acting.__module__.startswith("skaffect."):
+        return acting
+    # Which of a user's methods take part in the work is unknown, so any of them may.
+    for subclass in classes[: classes.index(acting)]:
+        if any(
+            isfunction(own) for name, own in vars(subclass).items() if not name.startswith("__")
+        ):
+            return subclass
+    return acting
 
 
 def get_step_tags(step: Any) -> StepTags | None:
@@ -80,7 +88,7 @@ def get_step_tags(step: Any) -> StepTags | None:
     >>> get_step_tags(SubjectScaler()).habits(), get_step_tags(StandardScaler())
     (['reads other rows', 'learns'], None)
     """
-    if "step_tags" not in vars(acting_class(step)):
+    if "step_tags" not in vars(acting_class(step)).keys() | getattr(step, "__dict__", {}).keys():
         return None
     if not isinstance(tags := step.step_tags, StepTags):
         raise TypeError(f"Expected {type(step).__name__}.step_tags as StepTags, got {tags!r}.")

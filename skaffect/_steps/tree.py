@@ -58,10 +58,11 @@ def is_stock(step: Any, *classes: type) -> bool:
 
 
 def _only_joins(step: Any) -> bool:
-    from sklearn.compose import ColumnTransformer
+    from sklearn.compose import ColumnTransformer, make_column_selector
 
     if is_stock(step, ColumnTransformer):  # whose functions may choose columns by their values
-        return not any(callable(columns) for _, _, columns in step.transformers)
+        choices = (columns for _, _, columns in step.transformers)
+        return all(isinstance(c, make_column_selector) or not callable(c) for c in choices)
     return is_stock(step, Pipeline, FeatureUnion)
 
 

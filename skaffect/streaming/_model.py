@@ -13,6 +13,7 @@ from .._frame.columns import frame_dtypes, has_signals, is_timed
 from .._frame.grid import Pieces, check_grid, row_durations, take_pieces, timed_columns
 from .._frame.index import has_level
 from .._frame.ragged import RaggedArray
+from .._steps.probe import untrusted_parts
 from .._steps.tags import get_step_tags
 from .._steps.tree import in_line, with_replacements
 from ..features import Cached
@@ -218,6 +219,8 @@ class LiveModel:
 
     def _try_undeclared_steps(self) -> None:
         """Raise unless each makes the same of made-up windows together as of each alone."""
+        if not untrusted_parts([*self._live, *self._after]):
+            return
         known = [scaler.statistics_ for scaler in self.scalers]
         X = made_up_windows(self._blank, self.channels, self.length)
         try_in_turn([*self._live, *self._after], X)

@@ -49,7 +49,7 @@ def signal_timeline(column: SignalArray) -> Timeline:
 
 
 @kernel
-def _tally(
+def _tally_labels(
     windows: Pieces, pieces: Pieces, codes: Array, values: Array
 ) -> tuple[Array, Array, Array, Array, Array]:
     """Return, for each window, its labelled share and mean, its most frequent label's piece
@@ -101,7 +101,7 @@ def label_windows(
             "Use 'majority', 'purity' or 'last' for classes."
         )
     values = labels.astype(float) if rule == "mean" else np.zeros(len(labels))
-    labelled, mean, top, share, last = _tally(
+    labelled, mean, top, share, last = _tally_labels(
         windows, timeline.pieces, pd.factorize(labels)[0], values
     )
     if rule == "mean":

@@ -1,6 +1,6 @@
 """Which steps may be cached, what they read and what they give."""
 
-from functools import partial
+from copy import deepcopy
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -8,12 +8,10 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 from sklearn.base import clone
 
-from ..._dsp.jit import Array
 from ..._frame.columns import frame_dtypes, is_timed, with_columns
-from ..._frame.index import has_level, level
 from ..._steps.base import FrameStep, SignalStep
 from ..._steps.features import FeatureStep
-from ..._steps.probe import draws_at_random, fitted_state, needs_probing, observe
+from ..._steps.probe import afresh, fitted_state, observe, telling_rows, untrusted_parts
 from ..._steps.tags import get_step_tags
 from ..._steps.tree import in_line, members
 
@@ -93,24 +91,16 @@ def transform(step: Any, X: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(result, X.index, names).infer_objects()
 
 
-def _telling_rows(X: pd.DataFrame) -> Array:
-    """Return a few rows: the ends, one with a gap, and three of one person to be pooled."""
-    people = pd.factorize(level(X, "subject") if has_level(X, "subject") else np.zeros(len(X)))[0]
-    alike = np.flatnonzero(people == np.bincount(people + 1).argmax() - 1)[:3]
-    return np.unique([0, len(X) - 1, *alike, *np.flatnonzero(X.isna().any(axis=1))[:1]])
-
-
 def find_layout(step: Any, X: pd.DataFrame) -> Layout:
     """Return the layout of a fitted step. One that is undeclared is tried on a few rows."""
-    parts, act = members(step), partial(transform, step)
-    is_known, tried = all(map(_is_known, parts)), X[:0]
-    if not is_known:
-        tried = X.iloc[_telling_rows(X)]
-        if habits := observe(act, tried).habits():
+    parts, tried = members(step), X[:0]
+    is_known = all(map(_is_known, parts))
+    if not is_known or untrusted_parts(step):
+        tried = telling_rows(X, step)
+        if habits := observe(afresh(step, transform), tried).habits():
             _refuse(step, habits[0])
-    elif needs_probing(step) and draws_at_random(act, X.iloc[[X.isna().sum(axis=1).argmin()]]):
-        _refuse(step, "draws at random")
-    read, computed = list(X), (dtypes := frame_dtypes(act(tried)))
+    dtypes = frame_dtypes(transform(deepcopy(step), X[:0] if is_known else tried[:3]))
+    read, computed = list(X), dtypes
     is_plain = is_known and list(map(id, parts)) == list(map(id, in_line(step)))
     if is_plain:
         used = {name for part in parts for name in part.columns_}

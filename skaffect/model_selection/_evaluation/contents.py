@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from sklearn.frozen import FrozenEstimator
 
 from ..._frame.rows import count_rows
-from ..._steps.probe import finest_method, observe
+from ..._steps.probe import finest_method, hides_its_parts, observe, untrusted_parts
 from ..._steps.tags import StepTags, get_step_tags
 from ..._steps.tree import estimators, in_line
 from .routing import splits_by_row
@@ -32,9 +32,8 @@ def _tried(model: Any, X: Any) -> Iterator[tuple[Any, StepTags | None]]:
     steps = in_line(model)
     for number, step in enumerate(steps, 1):
         act = finest_method(step, is_last := number == len(steps))
-        if None in (tags := list(map(get_step_tags, estimators(step)))):
-            is_hidden = count_rows(X) < 2 or any(own.reads_other_rows for own in tags if own)
-            seen = None if is_hidden else observe(act, X)
+        if untrusted_parts(step):
+            seen = None if count_rows(X) < 2 or hides_its_parts(step, act) else observe(act, X)
             yield step, None if seen is None or seen.changes_rows or seen.draws_at_random else seen
         X = X if is_last else act(X)
 

@@ -14,6 +14,7 @@ from ..._dsp.jit import Array
 from ..._frame.index import has_level, level, rows_by_code
 from ..._frame.rows import count_rows
 from ..._steps.fingerprint import settings_key
+from ..._steps.probe import afresh, observe, telling_rows, untrusted_parts
 from ..._steps.tags import get_step_tags
 from ..._steps.tree import is_stock, members
 
@@ -43,6 +44,13 @@ def _is_stateless(step: Any) -> bool:
     return all(own is not None and own.habits() in ([], ["changes the rows"]) for own in tags)
 
 
+def _passes_trial(step: Any, X: Any) -> bool:
+    if not isinstance(X, pd.DataFrame):
+        return False
+    rows = telling_rows(X, step)
+    return not observe(afresh(clone(step).fit(rows), type(step).transform), rows).habits()
+
+
 def split_off_stateless_steps(model: Any, X: Any, done: dict[Any, tuple[Any, Any]]) -> SplitModel:
     """Apply the leading steps to `X`. Models that begin alike share the work through `done`."""
     if not is_stock(model, Pipeline):
@@ -57,6 +65,8 @@ def split_off_stateless_steps(model: Any, X: Any, done: dict[Any, tuple[Any, Any
             except ValueError:  # it cannot be told from others, so its work is not shared
                 longer = (key, object())
             if longer not in done:
+                if untrusted_parts(step) and not _passes_trial(step, X):
+                    break
                 fitted = clone(step)
                 done[longer] = fitted, fitted.fit_transform(X)
             has_rows = has_level(result := done[longer][1], "row")
