@@ -1,9 +1,12 @@
 """Writing a file in one step."""
 
+import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+PathLike = str | os.PathLike[str]
 
 
 @contextmanager

@@ -111,6 +111,8 @@ def of_subject(result, name):
 def test_each_row_gives_what_it_gives_alone(step):
     before = pickle.dumps(BAD)
     fitted = clone(step).fit(BAD)
+    if isinstance(step, SubjectScaler):
+        fitted.set_params(trust_names=True)  # each row is its own subject's
     result = fitted.transform(BAD)
     assert pickle.dumps(BAD) == before
     assert result.columns.tolist() == fitted.get_feature_names_out().tolist()

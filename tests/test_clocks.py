@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skaffect import io
+from skaffect._formats.grid import clock_of
 from skaffect.features import HRVFeatures
-from skaffect.io._grid import clock_of
 
 from ._formats import xdf_stream
 

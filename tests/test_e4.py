@@ -9,7 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skaffect.io import _folder, read_e4, read_e4_tags
+from skaffect._formats import folder as _folder
+from skaffect.io import read_e4, read_e4_tags
 
 START = 1560452625
 START_DATE = "2019-06-13 19:03:45"

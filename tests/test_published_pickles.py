@@ -4,8 +4,8 @@ import pickle
 import numpy as np
 import pytest
 
-from skaffect.io import _pickles
-from skaffect.io._pickles import read_pickle
+from skaffect._formats import pickles as _pickles
+from skaffect._formats.pickles import read_pickle
 
 # As Python 2 writes {"x": np.array([1, 255], "<i2")}, with the samples in a str.
 PYTHON_2 = (

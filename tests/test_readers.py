@@ -13,8 +13,8 @@ import pyxdf
 import wfdb
 
 from skaffect import io
+from skaffect._formats.opensignals import _thermistor
 from skaffect.features import HRVFeatures
-from skaffect.io._opensignals import _thermistor
 from skaffect.windowing import cut
 
 from ._formats import write_embrace, xdf_stream
@@ -403,7 +403,7 @@ def test_claims_beyond_the_limit_and_wrong_calls(devices, tmp_path, monkeypatch)
     (tmp_path / "a.edf").write_bytes(edf[:236] + b"99999999" + edf[244:])
     (tmp_path / "a.hea").write_text("a 1 10 99999999999\na.dat 16 100/mV 16 0 0 0 0 ECG\n")
     (tmp_path / "a.csv.gz").write_bytes(gzip.compress(bytes(2000)))
-    monkeypatch.setattr("skaffect.io._text.MOST_TEXT_BYTES", 1000)
+    monkeypatch.setattr("skaffect._formats.text.MOST_TEXT_BYTES", 1000)
     for path in tmp_path.iterdir():
         with pytest.raises(ValueError, match=f"at most .* {path} claims"):
             io.read(path)

@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skaffect import io, signal_frame
+from skaffect._formats.grid import clock_of
 from skaffect.datasets import make_affect_study
 from skaffect.features import PhysioFeatures
-from skaffect.io._grid import clock_of
 from skaffect.preprocessing import BeatDetector
 from skaffect.windowing import make_windows
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skaffect import io, signal_frame
-from skaffect.io._numbers import number
+from skaffect._formats.numbers import number
 
 TIMES = np.arange(400) / 4
 RAMP = np.arange(400.0)

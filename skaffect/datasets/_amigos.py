@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from .._files import PathLike
+from .._formats.channels import Channels
 from .._frame.signal import SignalDtype
-from ..io._channels import Channels
-from ..io._folder import PathLike
 from ._files import cell_list, laid_out, read_matlab, shaped
 from ._labels import EMOTIV_ELECTRODES, QUADRANTS
 from ._source import Recording, Source, Subjects, conductance, eeg_dtypes

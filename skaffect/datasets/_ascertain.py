@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from .._dsp.jit import Array
+from .._files import PathLike
+from .._formats.channels import Channels
 from .._frame.kinds import ARBITRARY_UNIT
 from .._frame.signal import SignalDtype
-from ..io._channels import Channels
-from ..io._folder import PathLike
 from ._files import laid_out, read_matlab, shaped
 from ._labels import QUADRANTS
 from ._source import Recording, Source, Subjects

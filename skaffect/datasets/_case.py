@@ -5,9 +5,9 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
+from .._files import PathLike
+from .._formats.channels import Channels
 from .._frame.signal import SignalDtype
-from ..io._channels import Channels
-from ..io._folder import PathLike
 from ._files import read_timed
 from ._source import Recording, Segment, Source, Subjects, named_apart, runs
 from ._subject_tables import numbered_table

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from .._dsp.jit import Array
+from .._files import PathLike
+from .._formats.channels import Channels
+from .._formats.pickles import read_pickle
 from .._frame.kinds import ARBITRARY_UNIT
 from .._frame.signal import Signal, SignalDtype
-from ..io._channels import Channels
-from ..io._folder import PathLike
-from ..io._pickles import read_pickle
 from ._files import laid_out, number_in, read_columns, read_matlab, shaped
 from ._labels import GENEVA_ELECTRODES, QUADRANTS
 from ._source import Recording, Source, Subjects, conductance, eeg_dtypes

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from .._dsp.jit import Array
+from .._files import PathLike
+from .._formats.channels import Channels
 from .._frame.signal import SignalDtype
-from ..io._channels import Channels
-from ..io._folder import PathLike
 from ._files import cell_list, laid_out, number_in, read_matlab, shaped
 from ._labels import EMOTIV_ELECTRODES, QUADRANTS
 from ._source import Recording, Source, Subjects, eeg_dtypes

@@ -6,11 +6,11 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
+from .._files import PathLike
+from .._formats.cells import Cells
+from .._formats.channels import Channels
+from .._formats.edf import edf_content
 from .._frame.signal import SignalDtype
-from ..io._cells import Cells
-from ..io._channels import Channels
-from ..io._edf import edf_content
-from ..io._folder import PathLike
 from ._files import require_signals
 from ._labels import CALM, STRESS
 from ._source import Recording, Segment, Source, Subjects

@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..io._channels import Channels, select_channels
-from ..io._folder import PathLike
+from .._files import PathLike
+from .._formats.channels import Channels, select_channels
 from ._eegmat import _Eegmat
 from ._noneeg import _Noneeg
 from ._source import Source, Subjects

@@ -15,8 +15,8 @@ import pandas as pd
 from scipy.io import matlab
 
 from .._dsp.jit import Array
-from ..io._table import Table
-from ..io._text import open_text
+from .._formats.table import Table
+from .._formats.text import open_text
 
 MAX_MATLAB_BYTES = 4 * 2**30  # unpacked
 _COMPRESSED = 15  # MATLAB's code for a variable in a zlib stream

@@ -9,10 +9,10 @@ from xml.etree import ElementTree
 import numpy as np
 
 from .._dsp.jit import Array
+from .._files import PathLike
+from .._formats.channels import Channels
+from .._formats.edf import edf_content
 from .._frame.signal import SignalDtype
-from ..io._channels import Channels
-from ..io._edf import edf_content
-from ..io._folder import PathLike
 from ._files import require_signals
 from ._labels import GENEVA_ELECTRODES, QUADRANTS
 from ._source import Recording, Source, Subjects, conductance, eeg_dtypes

@@ -5,11 +5,11 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
+from .._files import PathLike
+from .._formats.channels import Channels
+from .._formats.wfdb import wfdb_content
 from .._frame.kinds import ARBITRARY_UNIT
 from .._frame.signal import SignalDtype
-from ..io._channels import Channels
-from ..io._folder import PathLike
-from ..io._wfdb import wfdb_content
 from ._files import laid_out
 from ._source import Recording, Segment, Source, Subjects
 from ._subject_tables import numbered_table

@@ -7,14 +7,14 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from .._files import PathLike
+from .._formats.cells import Cells
+from .._formats.channels import Channels
+from .._formats.layout import Layout
+from .._formats.table import Table
+from .._formats.text import BEGINNING, open_text
 from .._frame.kinds import ARBITRARY_UNIT
 from .._frame.signal import SignalDtype
-from ..io._cells import Cells
-from ..io._channels import Channels
-from ..io._folder import PathLike
-from ..io._layout import Layout
-from ..io._table import Table
-from ..io._text import BEGINNING, open_text
 from ..labels import align_ratings
 from ._files import read_timed
 from ._source import Recording, Segment, Source, Subjects, trace_table

@@ -14,12 +14,12 @@ from sklearn.utils import Bunch
 from tqdm import tqdm
 
 from .._dsp.jit import Array
+from .._files import PathLike
+from .._formats.cells import Cells, frame_of_cells
+from .._formats.channels import Channels, select_channels
 from .._frame.index import ALREADY_CUT
 from .._frame.kinds import to_standard_unit
 from .._frame.signal import Signal, SignalDtype, as_samples
-from ..io._cells import Cells, frame_of_cells
-from ..io._channels import Channels, select_channels
-from ..io._folder import PathLike
 from ..labels import SCALES, quadrants
 from ..windowing import cut
 from ._files import Files

@@ -7,10 +7,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from .._dsp.jit import Array
-from ..io._channels import Channels
-from ..io._e4 import Session
-from ..io._folder import PathLike, read_text
-from ..io._table import Table
+from .._files import PathLike
+from .._formats.channels import Channels
+from .._formats.e4 import Session
+from .._formats.folder import read_text
+from .._formats.table import Table
 from ._labels import CALM, STRESS
 from ._source import Recording, Segment, Subjects
 from ._wrist import WristSource, read_session

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..io._folder import read_text
-from ..io._layout import find_layout
-from ..io._table import Table
-from ..io._text import open_text
+from .._formats.folder import read_text
+from .._formats.layout import find_layout
+from .._formats.table import Table
+from .._formats.text import open_text
 from ._files import number_in, read_columns
 from ._source import Source
 

@@ -8,12 +8,13 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
+from .._files import PathLike
+from .._formats.channels import Channels
+from .._formats.folder import read_text
+from .._formats.poly5 import poly5_content, poly5_start
+from .._formats.table import Table
 from .._frame.kinds import ARBITRARY_UNIT
 from .._frame.signal import SignalDtype
-from ..io._channels import Channels
-from ..io._folder import PathLike, read_text
-from ..io._poly5 import poly5_content, poly5_start
-from ..io._table import Table
 from ._files import number_in, read_columns
 from ._source import Recording, Segment, Source, Subjects, named_apart
 

@@ -8,11 +8,11 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 import pandas as pd
 
+from .._files import PathLike
+from .._formats.cells import Cells
+from .._formats.channels import Channels
+from .._formats.e4 import Session
 from .._frame.signal import Signal
-from ..io._cells import Cells
-from ..io._channels import Channels
-from ..io._e4 import Session
-from ..io._folder import PathLike
 from ._labels import CALM, STRESS
 from ._source import Recording, Segment, Subjects
 from ._subject_tables import optional_table

@@ -8,13 +8,14 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from .._files import PathLike
+from .._formats.channels import Channels
+from .._formats.folder import read_text
+from .._formats.layout import delimiter_of, split
+from .._formats.numbers import number
+from .._formats.pickles import read_pickle
+from .._formats.recording import naming
 from .._frame.signal import SignalDtype
-from ..io._channels import Channels
-from ..io._folder import PathLike, read_text
-from ..io._layout import delimiter_of, split
-from ..io._numbers import number
-from ..io._pickles import read_pickle
-from ..io._recording import naming
 from ._files import laid_out, shaped
 from ._source import Recording, Segment, Source, Subjects, named_apart, runs
 

@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 
-from ..io import _e4
-from ..io._cells import Cells
+from .._formats import e4
+from .._formats.cells import Cells
 from ._source import Source
 
 
 class WristSource(Source):
     """A data set of E4 sessions."""
 
-    dtypes = _e4.DTYPES
-    kinds = _e4.KINDS
+    dtypes = e4.DTYPES
+    kinds = e4.KINDS
     default_channels = ("bvp", "eda", "temp")  # movement would give the task away
 
 
-def read_session(session: _e4.Session, channels: Sequence[str]) -> tuple[Cells, float]:
+def read_session(session: e4.Session, channels: Sequence[str]) -> tuple[Cells, float]:
     """Return the channels and the duration, which is the EDA's whatever the channels."""
     cells = session.read({*channels, "eda"})
     return cells, cells["eda"].duration

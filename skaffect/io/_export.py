@@ -10,11 +10,10 @@ import numpy as np
 import pandas as pd
 
 from .._extras import import_extra
-from .._files import replacing
+from .._files import PathLike, replacing
 from .._frame.columns import describe, frame_dtypes, is_timed
 from .._frame.pairing import check_order
 from ..features._units import feature_unit
-from ._folder import PathLike
 
 _SHEET_SHAPE = 2**20 - 1, 2**14
 

@@ -10,14 +10,14 @@ import pandas as pd
 
 from .._dsp.fir import resample
 from .._dsp.gaps import across_gaps
+from .._formats.cells import Cells, frame_of_cells
+from .._formats.channels import select_channels
+from .._formats.recording import Content, by_name, holds_markers, markers_of, signal, tidy_name
 from .._frame.columns import kind_of
 from .._frame.index import UNMARKED
 from .._frame.kinds import STANDARD_UNITS, UNKNOWN_UNIT, electrodes_among, is_arbitrary
 from .._frame.plausible import can_be_standard, unit_error
 from .._frame.signal import Signal, SignalDtype
-from ._cells import Cells, frame_of_cells
-from ._channels import select_channels
-from ._recording import Content, by_name, holds_markers, markers_of, signal, tidy_name
 
 _ONE_RATE = 0.01  # by which the clocks of one kind of device differ
 

@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 
 from .._dsp.jit import Array
+from .._formats.cells import Cells
+from .._formats.recording import Content, signal, tidy_name
+from .._formats.times import find_time, seconds_of, times_in
+from .._formats.wide import check_one_recording, clock_of_rows, wide_content
 from .._frame.columns import frame_dtypes, is_signal, select_columns
 from .._frame.grid import row_starts
 from .._frame.ragged import starts_of
 from .._frame.signal import Signal
-from ._cells import Cells
 from ._frames import as_frames, relabelled
-from ._recording import Content, signal, tidy_name
-from ._times import find_time, seconds_of, times_in
-from ._wide import check_one_recording, clock_of_rows, wide_content
 
 
 def _as_pandas(table: Any) -> pd.DataFrame:

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._formats.layout import find_layout
+from .._formats.table import Table
+from .._formats.text import open_text
 from .._frame.index import make_index, with_starts
 from .._frame.signal import check_rate
-from ._layout import find_layout
-from ._table import Table
-from ._text import open_text
 
 _KEYS = "frame", "timestamp", "success"
 _NAMES = r"frame|face_id|timestamp|confidence|success|(gaze|eye_lmk|pose|[xyzXYZp])_\w+|AU\d+_[rc]"

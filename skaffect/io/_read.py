@@ -11,24 +11,24 @@ from typing import Any
 
 from tqdm import tqdm
 
-from ._acq import acq_content
-from ._e4 import e4_content
-from ._edf import edf_content
-from ._embrace import embrace_content, embrace_files
-from ._folder import PathLike
+from .._files import PathLike
+from .._formats.acq import acq_content
+from .._formats.e4 import e4_content
+from .._formats.edf import edf_content
+from .._formats.embrace import embrace_content, embrace_files
+from .._formats.headers import INTERVALS
+from .._formats.intervals import holds_intervals, rr_content
+from .._formats.layout import find_layout
+from .._formats.opensignals import opensignals_content
+from .._formats.polar import is_logged, polar_content
+from .._formats.poly5 import poly5_content
+from .._formats.recording import Content, kind_of_label, naming
+from .._formats.table import Table
+from .._formats.tables import bids_content, shimmer_content, table_content
+from .._formats.text import MOST_TITLE_LINES, TextFile, open_text
+from .._formats.wfdb import wfdb_content
+from .._formats.xdf import xdf_content
 from ._frames import as_frames, relabelled
-from ._headers import INTERVALS
-from ._intervals import holds_intervals, rr_content
-from ._layout import find_layout
-from ._opensignals import opensignals_content
-from ._polar import is_logged, polar_content
-from ._poly5 import poly5_content
-from ._recording import Content, kind_of_label, naming
-from ._table import Table
-from ._tables import bids_content, shimmer_content, table_content
-from ._text import MOST_TITLE_LINES, TextFile, open_text
-from ._wfdb import wfdb_content
-from ._xdf import xdf_content
 
 FORMATS: dict[str, Callable[..., Content]] = {
     "acq": acq_content,

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ._folder import PathLike
+from .._files import PathLike
 from ._read import read
 
 

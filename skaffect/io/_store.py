@@ -9,12 +9,11 @@ import numpy as np
 import pandas as pd
 
 from .._extras import import_extra
-from .._files import replacing
+from .._files import PathLike, replacing
+from .._formats.recording import check_size, cut_short
 from .._frame.arrow import signals_from_arrow
 from .._frame.columns import frame_dtypes, is_signal
 from .._frame.signal import SignalDtype
-from ._folder import PathLike
-from ._recording import check_size, cut_short
 
 VERSION = 1
 _KEY = b"skaffect"

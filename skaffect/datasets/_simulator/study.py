@@ -11,9 +11,9 @@ from sklearn.utils import Bunch, check_random_state
 
 from ..._compat import Interval, validate_params
 from ..._constraints import COUNT, NAMES
+from ..._formats.channels import Channels, select_channels
 from ..._frame.construct import signal_frame
 from ..._frame.signal import check_rate
-from ...io._channels import Channels, select_channels
 from .._labels import CALM, STRESS, TARGET_NAMES
 from .body import Streams, simulate_body
 from .people import Person, draw_person

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from .._extras import import_extra
-from ._recording import blaming, check_size
+from .recording import blaming, check_size
 
 MOST_TEXT_BYTES = 2**32
 MOST_TITLE_LINES = 50

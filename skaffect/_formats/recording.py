@@ -20,7 +20,7 @@ from .._frame.kinds import (
 )
 from .._frame.plausible import unstated_unit
 from .._frame.signal import Signal, SignalDtype
-from ._cells import Cells
+from .cells import Cells
 
 MOST_BYTES = 2**34  # of a file, or of what it claims to hold
 

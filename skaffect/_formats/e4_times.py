@@ -5,8 +5,8 @@ import warnings
 
 import pandas as pd
 
-from ._numbers import number
-from ._text import TextFile
+from .numbers import number
+from .text import TextFile
 
 # 1973 to 2286: wide enough for shifted dates, and far from any sample, rate or millisecond count.
 _UNIX_TIMES = (1e8, 1e10)

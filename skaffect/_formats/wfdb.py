@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from .._extras import import_extra
-from ._recording import Content, Marker, blaming, by_name, check_size, is_wanted, signal
+from .recording import Content, Marker, blaming, by_name, check_size, is_wanted, signal
 
 
 def wfdb_content(

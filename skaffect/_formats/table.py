@@ -13,11 +13,11 @@ import numpy as np
 import pandas as pd
 
 from .._dsp.jit import Array
-from ._headers import has_no_thousands, holds_numbers
-from ._layout import SPACES, Layout, find_layout, key_of, split
-from ._numbers import MISSING, decimal_mark, numbers, refuse_grouped
-from ._recording import by_name
-from ._text import HEAD_BYTES, TextFile
+from .headers import has_no_thousands, holds_numbers
+from .layout import SPACES, Layout, find_layout, key_of, split
+from .numbers import MISSING, decimal_mark, numbers, refuse_grouped
+from .recording import by_name
+from .text import HEAD_BYTES, TextFile
 
 # pandas looks for these in every column, and among labels "None" is one of them.
 _SPELLED = ["NaN", *(own for word in MISSING - {"none"} for own in (word, word.upper()))]

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from .._dsp.jit import Array
-from ._headers import INTERVALS, name_and_unit
-from ._intervals import in_seconds, interval_ends, judged_beats
-from ._layout import Layout, find_layout, key_of
-from ._recording import Content, Marker, by_name, cut_short, naming, signal, tidy_name
-from ._table import Table
-from ._text import open_text
-from ._times import seconds_of
-from ._wide import clock_of_rows
+from .headers import INTERVALS, name_and_unit
+from .intervals import in_seconds, interval_ends, judged_beats
+from .layout import Layout, find_layout, key_of
+from .recording import Content, Marker, by_name, cut_short, naming, signal, tidy_name
+from .table import Table
+from .text import open_text
+from .times import seconds_of
+from .wide import clock_of_rows
 
 _RR_MODE = "238"  # as an HRM file's interval between samples
 

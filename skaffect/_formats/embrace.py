@@ -8,9 +8,9 @@ import numpy as np
 
 from .._extras import import_extra
 from .._frame.beats import Beats
-from ._cells import Cells
-from ._grid import Clock
-from ._recording import Content, blaming, signal
+from .cells import Cells
+from .grid import Clock
+from .recording import Content, blaming, signal
 
 _STREAMS = {
     "bvp": {"bvp": "values"},

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from .._frame.kinds import STANDARD_UNITS, has_physical_unit, names_resistance, usual_spelling
-from ._recording import is_marker_name, kind_of_label, tidy_name
+from .recording import is_marker_name, kind_of_label, tidy_name
 
 UNIT = re.compile(
     r"(|[munµμkM]) ?(V|S|g|A|Ohms?|Ω|mhos?|volts?|secs?|siemens)|seconds|mins?|minutes|h|hours|days"

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from .._dsp.jit import Array
-from ._e4_times import is_title, mentions_time, unix_time
-from ._layout import Layout, headless_layout, split
-from ._numbers import number
-from ._table import Table
-from ._text import BEGINNING, MOST_TITLE_LINES, Line, TextFile
+from .e4_times import is_title, mentions_time, unix_time
+from .layout import Layout, headless_layout, split
+from .numbers import number
+from .table import Table
+from .text import BEGINNING, MOST_TITLE_LINES, Line, TextFile
 
 _HIGHEST_RATE = 10_000
 _TAIL_BYTES = 4096  # hundreds of lines, whose decimals do not agree by chance

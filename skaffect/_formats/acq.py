@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from .._extras import import_extra
-from ._recording import Content, blaming, by_name, check_size, signal
+from .recording import Content, blaming, by_name, check_size, signal
 
 
 def acq_content(path: Path) -> Content:

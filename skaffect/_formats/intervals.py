@@ -13,13 +13,13 @@ from scipy.ndimage import median_filter, minimum_filter1d
 from .._dsp.intervals import flag_intervals
 from .._dsp.jit import Array
 from .._frame.beats import Beats
-from ._headers import INTERVALS, name_and_unit
-from ._layout import find_layout, headless_layout
-from ._recording import Content, Marker, kind_of_label, markers_of
-from ._table import Table
-from ._text import open_text
-from ._times import find_time, seconds_of, times_in
-from ._wide import measured_columns, subject_in, wide_content
+from .headers import INTERVALS, name_and_unit
+from .layout import find_layout, headless_layout
+from .recording import Content, Marker, kind_of_label, markers_of
+from .table import Table
+from .text import open_text
+from .times import find_time, seconds_of, times_in
+from .wide import measured_columns, subject_in, wide_content
 
 _SAME_BEAT_S = 0.02  # an E4's beats lie on a 64 Hz grid, and times may have been rounded
 _EXACT_S = 0.002  # by which stamps and intervals in whole ms differ

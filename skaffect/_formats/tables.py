@@ -9,14 +9,14 @@ import numpy as np
 
 from .._frame.kinds import ARBITRARY_UNIT
 from .._frame.signal import Signal
-from ._headers import name_and_unit
-from ._layout import find_layout, key_of
-from ._numbers import number
-from ._recording import Content, blaming, kind_of_label, signal
-from ._table import Table
-from ._text import HEAD_BYTES, open_text
-from ._times import find_time
-from ._wide import wide_content
+from .headers import name_and_unit
+from .layout import find_layout, key_of
+from .numbers import number
+from .recording import Content, blaming, kind_of_label, signal
+from .table import Table
+from .text import HEAD_BYTES, open_text
+from .times import find_time
+from .wide import wide_content
 
 
 def table_content(

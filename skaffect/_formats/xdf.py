@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from .._extras import import_extra
-from ._grid import clock_of
-from ._recording import Content, Marker, blaming, by_name, kind_of_label, signal
+from .grid import clock_of
+from .recording import Content, Marker, blaming, by_name, kind_of_label, signal
 
 
 def _check_whole(path: Path) -> None:

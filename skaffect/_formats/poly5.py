@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ._recording import Content, blaming, by_name, check_size, signal
+from .recording import Content, blaming, by_name, check_size, signal
 
 _MAGIC = b"POLY SAMPLE FILE"
 # After the identifier: rate, descriptors, samples, start, samples per block, payload, compression.

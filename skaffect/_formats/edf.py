@@ -10,7 +10,7 @@ import numpy as np
 
 from .._dsp.jit import Array
 from .._extras import import_extra
-from ._recording import Content, blaming, by_name, check_size, is_marker_name, is_wanted, signal
+from .recording import Content, blaming, by_name, check_size, is_marker_name, is_wanted, signal
 
 _ONSET = re.compile(rb"[+-][\d.]+")
 

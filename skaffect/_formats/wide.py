@@ -11,10 +11,10 @@ import pandas as pd
 from .._dsp.jit import Array
 from .._frame.kinds import UNKNOWN_UNIT
 from .._frame.signal import check_rate
-from ._grid import MOST_WANDER_S, Clock, clock_of
-from ._headers import holds_numbers, is_time_name, name_and_unit
-from ._numbers import numbers
-from ._recording import (
+from .grid import MOST_WANDER_S, Clock, clock_of
+from .headers import holds_numbers, is_time_name, name_and_unit
+from .numbers import numbers
+from .recording import (
     Content,
     Marker,
     by_name,
@@ -24,7 +24,7 @@ from ._recording import (
     signal,
     tidy_name,
 )
-from ._times import SECONDS, find_time, seconds_of, times_in
+from .times import SECONDS, find_time, seconds_of, times_in
 
 _LONGEST_TICK_S = 0.02  # that of Windows is 15.6 ms
 _COUNTER = re.compile(r"index|(sample|beat)(_(n|no|number|index))?|n|nseq|row|unnamed(_\d+)?")

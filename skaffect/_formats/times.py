@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from .._dsp.jit import Array
-from ._headers import is_time_name, name_and_unit, words_of
-from ._recording import tidy_name
+from .headers import is_time_name, name_and_unit, words_of
+from .recording import tidy_name
 
 DAY = 86400.0
 SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0, "d": DAY}

@@ -7,9 +7,8 @@ import zipfile
 import zlib
 from pathlib import Path
 
-from ._text import HEAD_BYTES, TextFile
-
-PathLike = str | os.PathLike[str]
+from .._files import PathLike
+from .text import HEAD_BYTES, TextFile
 
 MAX_FILE_BYTES = 512 * 2**20  # five times the largest file of a 60-hour E4 session
 

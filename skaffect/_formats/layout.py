@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, dropwhile, islice, repeat, takewhile
 from typing import NamedTuple
 
-from ._headers import UNIT, name_and_unit
-from ._numbers import MISSING, decimal_mark
-from ._text import BEGINNING, MOST_TITLE_LINES, Line, TextFile
+from .headers import UNIT, name_and_unit
+from .numbers import MISSING, decimal_mark
+from .text import BEGINNING, MOST_TITLE_LINES, Line, TextFile
 
 SPACES = " "  # as a delimiter, any run of spaces and tabs
 _DELIMITERS = ";\t|," + SPACES  # a comma may be a decimal mark, and a space padding

@@ -9,7 +9,7 @@ from scipy.interpolate import make_interp_spline
 from scipy.ndimage import median_filter, uniform_filter1d
 
 from .._dsp.jit import Array
-from ._stamps import SAME_RATE, Fit, even_fit
+from .stamps import SAME_RATE, Fit, even_fit
 
 MOST_WANDER_S = 0.25  # of stamps about a straight line, beyond which their drift is followed
 _LONGEST_BRIDGE_S = 0.15  # between two frames of a camera, beyond which the signal has a gap

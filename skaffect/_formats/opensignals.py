@@ -11,11 +11,11 @@ import numpy as np
 
 from .._dsp.jit import Array
 from .._frame.kinds import ARBITRARY_UNIT
-from ._grid import Clock
-from ._layout import Layout
-from ._recording import Content, Marker, blaming, by_name, runs, signal
-from ._table import Table
-from ._text import open_text
+from .grid import Clock
+from .layout import Layout
+from .recording import Content, Marker, blaming, by_name, runs, signal
+from .table import Table
+from .text import open_text
 
 _KINDS = {"BVP": "ppg", "RESP": "resp", "PZT": "resp", "RIP": "resp", "XYZ": "acc", "TMP": "temp"}
 
