@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from pandas.api.extensions import ExtensionDtype, register_extension_dtype
 
 from .._dsp.intervals import flag_intervals
@@ -32,7 +33,9 @@ class Beats(Cell):
 
     __slots__ = ("_ends_normal", "duration")
 
-    def __init__(self, times: Any, normal: Any = None, duration: float | None = None) -> None:
+    def __init__(
+        self, times: ArrayLike, normal: ArrayLike | None = None, duration: float | None = None
+    ) -> None:
         times = np.array(as_row(times, "beat times"), float)
         if not (np.isfinite(times).all() and (times[:1] >= 0).all() and (np.diff(times) > 0).all()):
             raise ValueError(

@@ -1,12 +1,13 @@
 """Build frames from arrays."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_list_like, is_number
 
+from .._constraints import Rows
 from .beats import Beats, BeatsArray, BeatsDtype
 from .index import make_index
 from .kinds import electrodes_among, kind_of_name
@@ -80,8 +81,8 @@ def signal_frame(
     signals: Mapping[str, Any],
     rates: float | Mapping[str, float],
     *,
-    subject: Any = None,
-    recording: Any = None,
+    subject: Hashable | Rows = None,
+    recording: Hashable | Rows = None,
     kinds: str | Mapping[str, str] | None = None,
     units: str | Mapping[str, str] | None = None,
     beats: Mapping[str, Any] | None = None,
@@ -150,12 +151,12 @@ def signal_frame(
 
 
 def from_array(
-    X: Any,
+    X: Rows,
     rate: float,
     channels: str | Sequence[str],
     *,
-    subject: Any = None,
-    recording: Any = None,
+    subject: Hashable | Rows = None,
+    recording: Hashable | Rows = None,
     kinds: str | Mapping[str, str] | None = None,
     units: str | Mapping[str, str] | None = None,
     copy: bool = True,

@@ -1,9 +1,11 @@
 """Deal groups of rows into folds, and the folds that skaffect makes when it is given none."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.model_selection import BaseCrossValidator
 
 from .._dsp.jit import Array
 from .index import has_level, level, subjects
@@ -11,6 +13,7 @@ from .pairing import check_order
 from .rows import count_rows
 
 Split = tuple[Array, Array]
+Folds = int | BaseCrossValidator | Iterable[Split] | None
 
 
 def group_codes(X: Any, groups: Any) -> Array:

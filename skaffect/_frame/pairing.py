@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import ClassifierMixin, RegressorMixin
 
+from .._constraints import Rows
 from .index import has_level, level
 
 # From strict to loose: "wesad/S02" is also "s02", and 2.
@@ -81,7 +82,7 @@ def check_order(X: Any, **paired: Any) -> None:
 class OrderedClassifier(ClassifierMixin):
     """A classifier whose score checks the order of the labels."""
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Rows, y: Rows, sample_weight: Rows | None = None) -> float:
         """Return the accuracy of the predictions for `X`."""
         check_order(X, y=y, sample_weight=sample_weight)
         return super().score(X, y, sample_weight)
@@ -90,7 +91,7 @@ class OrderedClassifier(ClassifierMixin):
 class OrderedRegressor(RegressorMixin):
     """A regressor whose score checks the order of the targets."""
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Rows, y: Rows, sample_weight: Rows | None = None) -> float:
         """Return the coefficient of determination of the predictions for `X`."""
         check_order(X, y=y, sample_weight=sample_weight)
         return super().score(X, y, sample_weight)

@@ -160,7 +160,7 @@ class SignalDtype(ExtensionDtype):
     def __reduce__(self) -> tuple[Any, ...]:
         return SignalDtype, (self.rate, self.signal_kind, self.unit)
 
-    def matches(self, other: Any) -> bool:
+    def matches(self, other: object) -> bool:
         """Return whether `other` is this dtype, but for a unit that one of them leaves unstated."""
         return (
             isinstance(other, SignalDtype)

@@ -1,5 +1,6 @@
 """What augmenters share. Their arithmetic runs alike on NumPy's arrays and torch's tensors."""
 
+from dataclasses import field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,7 +12,8 @@ from .._dsp.jit import read_only
 from .._frame.columns import array_of, describe, has_signals, with_columns
 from .._frame.index import rows_by_code
 from .._frame.signal import SignalArray
-from .base import FrameStep, SignalStep
+from .base import SignalStep
+from .definition import estimator
 from .tags import StepTags
 
 _BLOCK = 2**16  # values that stay in the cache
@@ -37,6 +39,7 @@ class Draws:
         return self.xp.asarray(values, dtype=dtype, device=self.device)
 
 
+@estimator
 class Augmenter(SignalStep):
     """The base of a step that alters rows for more training data, in a Pipeline or a network.
 
@@ -44,13 +47,6 @@ class Augmenter(SignalStep):
     (rows, samples). These are NumPy's arrays or torch's tensors, so it should keep to what both can
     do. `keys` has ``_n_keys()`` uniform numbers for each row, which all its channels share. A
     subclass that uses them has a parameter ``random_state``. A plain array needs no rate.
-
-    Parameters
-    ----------
-    columns : str or list of str, optional
-        Names or kinds of the columns to change; by default every signal column.
-    rate : float, optional
-        Samples per second, for plain arrays only.
 
     Examples
     --------
@@ -62,15 +58,10 @@ class Augmenter(SignalStep):
     array([[ 1., -2.,  2.]])
     """
 
-    _parameter_constraints: ClassVar = {
-        **FrameStep._parameter_constraints,
-        "random_state": ["random_state"],
-    }
-    _moves_samples: ClassVar[bool] = False
+    n_jobs: None = field(init=False)
 
-    def __init__(self, *, columns: Any = None, rate: float | None = None) -> None:
-        self.columns = columns
-        self.rate = rate
+    _parameter_constraints: ClassVar = {"random_state": ["random_state"]}
+    _moves_samples: ClassVar[bool] = False
 
     def _n_keys(self) -> int:
         """Return how many uniform numbers a row takes. Its channels share them, to stay in step."""

@@ -1,17 +1,19 @@
 """Lists of augmenters as users give them, with their own functions and transformers among them."""
 
 import re
-from collections.abc import Mapping
-from typing import Any, ClassVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 
 from .._compat import HasMethods
 from .augmenter import Augmenter, Draws
 from .base import FrameStep
 
+_One: TypeAlias = BaseEstimator | Callable[..., Any]
+Augmenters = _One | Sequence[_One] | Mapping[str, _One]
 ORIGINAL = "original"
 AUGMENTERS = [list, tuple, Mapping, callable, HasMethods(["fit_transform"])]
 

@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._constraints import NAMES, POSITIVE, Columns
+from .._constraints import NAMES, POSITIVE, Columns, Rows
 from .._dsp.gaps import across_gaps
 from .._dsp.jit import Array
 from .._frame.columns import (
@@ -33,6 +33,7 @@ from .._frame.pairing import check_order
 from .._frame.signal import SignalArray, SignalDtype
 from .._frame.threads import map_chunks
 from .._frame.timing import row_timing
+from .definition import component
 from .tags import StepTags, get_step_tags
 
 
@@ -111,16 +112,16 @@ class FrameStep(TransformerMixin, BaseEstimator):
     def _names_out(self) -> list[Any]:
         return list(dict.fromkeys([*self.dtypes_, *self._names_added()]))
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Rows, y: Rows | None = None) -> Self:
         """Check the parameters against the columns of `X`, and return the fitted step."""
         self._fit_frame(X, y)
         return self
 
-    def transform(self, X: Any) -> Any:
+    def transform(self, X: Rows) -> Any:
         """Apply the step to `X`, which must have the columns and rates seen in ``fit``."""
         return self._apply(X, *self._as_fitted_frame(X))
 
-    def fit_transform(self, X: Any, y: Any = None) -> Any:
+    def fit_transform(self, X: Rows, y: Rows | None = None) -> Any:
         """Fit the step to `X` and apply it."""
         return self._apply(X, self._fit_frame(X, y), self._array_ndim)
 
@@ -152,7 +153,7 @@ class FrameStep(TransformerMixin, BaseEstimator):
             return pd.DataFrame(converted, X.index, self.get_feature_names_out())
         return converted
 
-    def get_feature_names_out(self, input_features: Any = None) -> Array:
+    def get_feature_names_out(self, input_features: object = None) -> Array:
         """Return the names of the output's columns. `input_features` is not needed."""
         check_is_fitted(self, "columns_")
         return np.array(self._names_out(), dtype=object)
@@ -229,6 +230,7 @@ def on_row(function: Callable[..., Any], x: Array, rate: float, name: Any, faile
 RowFunction = Callable[[Array, Array], None]
 
 
+@component
 class SignalStep(FrameStep):
     """The base of a step that changes the samples of each row, and passes other columns through.
 
@@ -254,14 +256,11 @@ class SignalStep(FrameStep):
     array([[1., 2., 3.]])
     """
 
-    step_tags: Any = StepTags(draws_at_random=None)
+    columns: Columns = None
+    rate: float | None = None
+    n_jobs: int | None = None
 
-    def __init__(
-        self, *, columns: Columns = None, rate: float | None = None, n_jobs: int | None = None
-    ) -> None:
-        self.columns = columns
-        self.rate = rate
-        self.n_jobs = n_jobs
+    step_tags: ClassVar[Any] = StepTags(draws_at_random=None)
 
     def _filter(self, samples: Array, rate: float) -> ArrayLike:
         raise NotImplementedError

@@ -1,5 +1,6 @@
 """The six transformations of Montero Quispe et al. (2022), doi:10.3390/s22239102."""
 
+from dataclasses import field
 from functools import lru_cache
 from math import ceil
 from numbers import Integral, Real
@@ -8,8 +9,10 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from .._compat import Interval
+from .._constraints import Seed
 from .._dsp.jit import Array
 from .._steps.augmenter import Augmenter, Draws
+from .._steps.definition import component, estimator
 
 _FINE_WIDTH = 128  # steps in a piece, as in the paper
 _PIECES = Interval(Integral, 2, 1000, closed="both")
@@ -30,7 +33,21 @@ def _pick(x: Any, positions: Any, draws: Draws) -> Any:
     return x.take(positions + firsts)
 
 
-class AddNoise(Augmenter):
+@component
+class RandomAugmenter(Augmenter):
+    """An augmenter that draws at random.
+
+    Parameters
+    ----------
+    random_state : int, RandomState or None, default=None
+        With a number, each call of ``transform`` draws the same.
+    """
+
+    random_state: Seed = None
+
+
+@estimator
+class AddNoise(RandomAugmenter):
     """Add white Gaussian noise, a number of decibels below each row's mean square.
 
     The mean square includes a signal's level, so centre EDA and temperature first.
@@ -39,30 +56,11 @@ class AddNoise(Augmenter):
     ----------
     snr : float, default=15
         The signal-to-noise ratio in dB.
-    columns : str or list of str, optional
-        Names or kinds of the columns to change; by default every signal.
-    rate : float, optional
-        Samples per second, for plain arrays. Augmenters do not need it.
-    random_state : int, RandomState or None, default=None
-        With a number, each call of ``transform`` draws the same.
     """
 
-    _parameter_constraints: ClassVar = {
-        **Augmenter._parameter_constraints,
-        "snr": [Interval(Real, -100, 200, closed="both")],
-    }
+    snr: float = field(default=15, kw_only=False)
 
-    def __init__(
-        self,
-        snr: float = 15,
-        *,
-        columns: Any = None,
-        rate: float | None = None,
-        random_state: Any = None,
-    ) -> None:
-        super().__init__(columns=columns, rate=rate)
-        self.snr = snr
-        self.random_state = random_state
+    _parameter_constraints: ClassVar = {"snr": [Interval(Real, -100, 200, closed="both")]}
 
     def _alter(self, x: Any, rate: float | None, keys: Any, draws: Draws) -> Any:
         known = ~draws.xp.isnan(x)
@@ -74,6 +72,7 @@ class AddNoise(Augmenter):
         return noise
 
 
+@estimator
 class Scale(Augmenter):
     """Multiply by a factor.
 
@@ -81,48 +80,32 @@ class Scale(Augmenter):
     ----------
     factor : float, default=1.1
         Anything positive but 1.
-    columns, rate
-        As in `AddNoise`.
     """
 
+    factor: float = field(default=1.1, kw_only=False)
+
     _parameter_constraints: ClassVar = {
-        **Augmenter._parameter_constraints,
         "factor": [
             Interval(Real, 0, 1, closed="neither"),
             Interval(Real, 1, None, closed="neither"),
         ],
     }
 
-    def __init__(
-        self, factor: float = 1.1, *, columns: Any = None, rate: float | None = None
-    ) -> None:
-        super().__init__(columns=columns, rate=rate)
-        self.factor = factor
-
     def _alter(self, x: Any, rate: float | None, keys: Any, draws: Draws) -> Any:
         return x * float(self.factor)
 
 
+@estimator
 class Negate(Augmenter):
-    """Multiply by -1.
-
-    Parameters
-    ----------
-    columns, rate
-        As in `AddNoise`.
-    """
+    """Multiply by -1."""
 
     def _alter(self, x: Any, rate: float | None, keys: Any, draws: Draws) -> Any:
         return -x
 
 
+@estimator
 class TimeFlip(Augmenter):
     """Reverse in time.
-
-    Parameters
-    ----------
-    columns, rate
-        As in `AddNoise`.
 
     Examples
     --------
@@ -137,7 +120,8 @@ class TimeFlip(Augmenter):
         return draws.xp.flip(x, (1,))
 
 
-class Permute(Augmenter):
+@estimator
+class Permute(RandomAugmenter):
     """Cut each row into pieces, and put them in a random order, never their own.
 
     No sample is lost: the pieces' lengths differ by one where they must. A row's channels get the
@@ -146,24 +130,12 @@ class Permute(Augmenter):
     Parameters
     ----------
     pieces : int, default=20
-    columns, rate, random_state
-        As in `AddNoise`.
     """
 
-    _parameter_constraints: ClassVar = {**Augmenter._parameter_constraints, "pieces": [_PIECES]}
-    _moves_samples = True
+    pieces: int = field(default=20, kw_only=False)
 
-    def __init__(
-        self,
-        pieces: int = 20,
-        *,
-        columns: Any = None,
-        rate: float | None = None,
-        random_state: Any = None,
-    ) -> None:
-        super().__init__(columns=columns, rate=rate)
-        self.pieces = pieces
-        self.random_state = random_state
+    _parameter_constraints: ClassVar = {"pieces": [_PIECES]}
+    _moves_samples = True
 
     def _n_keys(self) -> int:
         return self.pieces
@@ -210,7 +182,8 @@ def _warp(length: int, pieces: int, factor: float) -> _Warp:
     return _Warp(short, long, total, total - n_steps, kept, before, places - before)
 
 
-class TimeWarp(Augmenter):
+@estimator
+class TimeWarp(RandomAugmenter):
     """Stretch a random half of each row's pieces, squeeze the others, and crop to the old length.
 
     Each piece is resized by linear interpolation, as an image would be. A row's channels stretch
@@ -221,30 +194,16 @@ class TimeWarp(Augmenter):
     factor : float, default=1.05
     pieces : int, default=20
         The code of Sarkar and Etemad takes 9.
-    columns, rate, random_state
-        As in `AddNoise`.
     """
 
+    factor: float = field(default=1.05, kw_only=False)
+    pieces: int = field(default=20, kw_only=False)
+
     _parameter_constraints: ClassVar = {
-        **Augmenter._parameter_constraints,
         "factor": [Interval(Real, 1, 10, closed="right")],
         "pieces": [_PIECES],
     }
     _moves_samples = True
-
-    def __init__(
-        self,
-        factor: float = 1.05,
-        pieces: int = 20,
-        *,
-        columns: Any = None,
-        rate: float | None = None,
-        random_state: Any = None,
-    ) -> None:
-        super().__init__(columns=columns, rate=rate)
-        self.factor = factor
-        self.pieces = pieces
-        self.random_state = random_state
 
     def _n_keys(self) -> int:
         return self.pieces + 1

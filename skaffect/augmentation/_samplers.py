@@ -8,11 +8,11 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
 
-from .._constraints import COUNT
+from .._constraints import COUNT, Rows, Seed
 from .._frame.pairing import check_order
 from .._frame.rows import check_rows_cover, count_rows, row_numbers
 from .._steps.augmenter import Augmenter
-from .._steps.augmenter_lists import AUGMENTERS, ORIGINAL, named_augmenters
+from .._steps.augmenter_lists import AUGMENTERS, ORIGINAL, Augmenters, named_augmenters
 from ._augmenters import AddNoise, Negate, Permute, Scale, TimeFlip, TimeWarp
 
 PAPER_TASKS = (AddNoise, Scale, Negate, TimeFlip, Permute, TimeWarp)
@@ -27,10 +27,10 @@ def _stacked(parts: list[Any]) -> Any:
 class _Sampler(BaseEstimator):
     random_state: Any
 
-    def fit_resample(self, X: Any, y: Any = None) -> tuple[Any, Any]:
+    def fit_resample(self, X: Rows, y: Rows | None = None) -> tuple[Any, Any]:
         raise NotImplementedError
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Rows, y: Rows | None = None) -> Self:
         """Check the parameters against `X`. Only ``fit_resample`` returns rows."""
         self.fit_resample(X, y)
         return self
@@ -96,12 +96,14 @@ class Augment(_Sampler):
         "random_state": ["random_state"],
     }
 
-    def __init__(self, augmenters: Any, *, copies: int = 1, random_state: Any = None) -> None:
+    def __init__(
+        self, augmenters: Augmenters, *, copies: int = 1, random_state: Seed = None
+    ) -> None:
         self.augmenters = augmenters
         self.copies = copies
         self.random_state = random_state
 
-    def fit_resample(self, X: Any, y: Any = None) -> tuple[Any, Any]:
+    def fit_resample(self, X: Rows, y: Rows | None = None) -> tuple[Any, Any]:
         """Return the rows of `X` followed by their copies, and the labels of all."""
         self._validate_params()
         augmenters = list(named_augmenters(self.augmenters).values()) * self.copies
@@ -137,11 +139,11 @@ class PretextSampler(_Sampler):
         "random_state": ["random_state"],
     }
 
-    def __init__(self, tasks: Any = None, *, random_state: Any = None) -> None:
+    def __init__(self, tasks: Augmenters | None = None, *, random_state: Seed = None) -> None:
         self.tasks = tasks
         self.random_state = random_state
 
-    def fit_resample(self, X: Any, y: Any = None) -> tuple[Any, Any]:
+    def fit_resample(self, X: Rows, y: Rows | None = None) -> tuple[Any, Any]:
         """Return every version of the rows, which keep their subjects, and the versions' numbers.
 
         `y` is not used. After a `Windower`, there is one number for each ``row``.
@@ -153,7 +155,7 @@ class PretextSampler(_Sampler):
         return result, np.arange(1 + len(tasks)).repeat(n_labels)
 
 
-def pretext_tasks(given: Any = None) -> dict[str, Augmenter]:
+def pretext_tasks(given: Augmenters | None = None) -> dict[str, Augmenter]:
     """Return the augmenters that are `given` as ``tasks=``, by name; None means the paper's six.
 
     Examples

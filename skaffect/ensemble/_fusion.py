@@ -1,46 +1,29 @@
 """Decision fusion, with what scikit-learn's voting lacks: absent members, and several targets."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import field
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
 from scipy.special import softmax
-from sklearn.base import clone, is_classifier
+from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.model_selection import check_cv
 from sklearn.utils import Bunch, Tags, check_array, column_or_1d, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from .._compat import BaseComposition, StrOptions, safe_indexing
+from .._constraints import Rows
 from .._dsp.jit import Array
 from .._frame.columns import frame_dtypes, select_columns
-from .._frame.folds import default_folds
+from .._frame.folds import Folds, default_folds
 from .._frame.pairing import OrderedClassifier, OrderedRegressor, check_order
 from .._frame.rows import row_numbers
+from .._steps.definition import component, estimator
 from .._steps.tags import StepTags
 from ..model_selection import group_parameters
-
-_PARAMETERS = """
-    Parameters
-    ----------
-    estimators : list of (name, estimator)
-    columns : dict, optional
-        For each name, the columns that it reads: names or kinds, positions in an array, or a
-        function of X such as ``make_column_selector(pattern="^ecg")``. By default it reads all. A
-        member is absent from a row in which all its columns are missing.
-    weights : list or "learned", optional
-        By default equal. Learned ones give the least squared error out of fold.
-    cv : int or splitter, optional
-        For learning the weights. By default five folds by ``groups``, else by subject.
-
-    Attributes
-    ----------
-    named_estimators_ : Bunch
-    weights_ : ndarray of shape (members,) or (members, targets)
-        They sum to 1 over the members.
-"""
 
 
 def _weighted_mean(answers: Array, weights: Array, fallback: Array) -> Array:
@@ -60,7 +43,33 @@ def _best_weights(answers: Array, truth: Array) -> Array:
     return softmax(minimize(error, np.zeros(len(answers)), bounds=[(-8, 8)] * len(answers)).x)
 
 
+@component
 class _Fusion(BaseComposition):
+    """What both kinds of fusion share.
+
+    Parameters
+    ----------
+    estimators : list of (name, estimator)
+    columns : dict, optional
+        For each name, the columns that it reads: names or kinds, positions in an array, or a
+        function of X such as ``make_column_selector(pattern="^ecg")``. By default it reads all. A
+        member is absent from a row in which all its columns are missing.
+    weights : list or "learned", optional
+        By default equal. Learned ones give the least squared error out of fold.
+    cv : int or splitter, optional
+        For learning the weights. By default five folds by ``groups``, else by subject.
+
+    Attributes
+    ----------
+    named_estimators_ : Bunch
+    weights_ : ndarray of shape (members,) or (members, targets)
+        They sum to 1 over the members.
+    """
+
+    estimators: list[tuple[str, BaseEstimator | str]] = field(kw_only=False)
+    columns: Mapping[str, str | Rows | Callable[[Any], Rows]] | None = None
+    weights: Sequence[float] | str | None = None
+    cv: Folds = None
     _parameter_constraints: ClassVar = {
         "estimators": [list],
         "columns": [Mapping, None],
@@ -68,19 +77,11 @@ class _Fusion(BaseComposition):
         "cv": ["cv_object"],
     }
 
-    def __init__(
-        self, estimators: Any, *, columns: Any = None, weights: Any = None, cv: Any = None
-    ) -> None:
-        self.estimators = estimators
-        self.columns = columns
-        self.weights = weights
-        self.cv = cv
-
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the parameters, with those of the members under their names."""
         return self._get_params("estimators", deep=deep)
 
-    def set_params(self, **params: Any) -> Self:
+    def set_params(self, **params: object) -> Self:
         """Set parameters. A member is replaced by its name, or left out by ``"drop"``."""
         return self._set_params("estimators", **params)
 
@@ -137,7 +138,7 @@ class _Fusion(BaseComposition):
                 answers[k, rows] = self._answer(members[name], own)
         return answers
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Rows, y: Rows, groups: Rows | None = None) -> Self:
         """Fit each member on its columns where it has any, and with `groups` if it takes them."""
         self._validate_params()
         step, names = type(self).__name__, [name for name, _ in self.estimators]
@@ -211,12 +212,13 @@ class _Fusion(BaseComposition):
         return tags
 
 
+@estimator
 class FusionRegressor(OrderedRegressor, _Fusion):
-    __doc__ = f"""Average regressors that each read their own columns, over those present in a row.
+    """Average regressors that each read their own columns, over those present in a row.
 
     A row without any gets the training mean. For one target and no missing modality, this equals
     ``VotingRegressor`` over Pipelines that begin with a ``ColumnTransformer``.
-    {_PARAMETERS}"""
+    """
 
     step_tags = StepTags(learns=True)
 
@@ -232,7 +234,7 @@ class FusionRegressor(OrderedRegressor, _Fusion):
         weights = [_best_weights(answers[..., [k]], truth[:, [k]]) for k in range(truth.shape[1])]
         return np.transpose(weights).reshape(-1, *self._target_shape)
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Rows) -> Array:
         """Return the weighted mean of the members that are present in each row."""
         fused = self._fused(X)
         return fused.reshape(len(fused), *self._target_shape)
@@ -243,12 +245,16 @@ class FusionRegressor(OrderedRegressor, _Fusion):
         return tags
 
 
+@estimator
 class FusionClassifier(OrderedClassifier, _Fusion):
-    __doc__ = f"""Average the probabilities of classifiers that each read their own columns.
+    """Average the probabilities of classifiers that each read their own columns.
 
     Only those that are present in a row count, and a row without any gets the classes' shares in
     training. A member without probabilities gives its class all of its vote.
-    {_PARAMETERS}    classes_ : ndarray
+
+    Attributes
+    ----------
+    classes_ : ndarray
     """
 
     step_tags = StepTags(learns=True)
@@ -264,11 +270,11 @@ class FusionClassifier(OrderedClassifier, _Fusion):
             return np.asarray(member.predict(X))[:, None] == self.classes_
         return member.predict_proba(X) @ (member.classes_[:, None] == self.classes_)
 
-    def predict_proba(self, X: Any) -> Array:
+    def predict_proba(self, X: Rows) -> Array:
         """Return the weighted mean of the probabilities of the members that are present."""
         return self._fused(X)
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Rows) -> Array:
         """Return the most probable class."""
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]

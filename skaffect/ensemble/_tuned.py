@@ -1,7 +1,8 @@
 """The optimisable ensemble of Joudeh et al. (2024), doi:10.3390/s24134398."""
 
+from dataclasses import field
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -12,14 +13,18 @@ from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._compat import Interval
+from .._constraints import Rows, Scoring, Seed
 from .._dsp.jit import Array
+from .._frame.folds import Folds
 from .._frame.pairing import OrderedRegressor, check_order
+from .._steps.definition import estimator
 from .._steps.tags import StepTags
 from ..model_selection import TPESearchCV
 
 _FEWEST_LEARNERS = 10
 
 
+@estimator
 class TunedEnsembleRegressor(OrderedRegressor, BaseEstimator):
     """Boosted or bagged trees, whichever a Bayesian search on subject-wise folds finds best.
 
@@ -44,6 +49,13 @@ class TunedEnsembleRegressor(OrderedRegressor, BaseEstimator):
         For each target.
     """
 
+    n_trials: int = field(default=30, kw_only=False)
+    max_learners: int = 500
+    scoring: Scoring = "neg_root_mean_squared_error"
+    cv: Folds = None
+    n_jobs: int | None = None
+    random_state: Seed = None
+
     step_tags = StepTags(learns=True)
     _parameter_constraints: ClassVar = {
         **{
@@ -52,23 +64,6 @@ class TunedEnsembleRegressor(OrderedRegressor, BaseEstimator):
         },
         "max_learners": [Interval(Integral, _FEWEST_LEARNERS, None, closed="left")],
     }
-
-    def __init__(
-        self,
-        n_trials: int = 30,
-        *,
-        max_learners: int = 500,
-        scoring: Any = "neg_root_mean_squared_error",
-        cv: Any = None,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.n_trials = n_trials
-        self.max_learners = max_learners
-        self.scoring = scoring
-        self.cv = cv
-        self.n_jobs = n_jobs
-        self.random_state = random_state
 
     def _search(self) -> TPESearchCV:
         from optuna.distributions import FloatDistribution, IntDistribution
@@ -96,7 +91,7 @@ class TunedEnsembleRegressor(OrderedRegressor, BaseEstimator):
             Pipeline(steps), [boosting | trees, bagging | trees], error_score="raise", **shared
         )
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Rows, y: Rows, groups: Rows | None = None) -> Self:
         """Search for each column of `y`, and fit the best ensemble on all rows."""
         self._validate_params()
         check_order(X, y=y, groups=groups)
@@ -107,7 +102,7 @@ class TunedEnsembleRegressor(OrderedRegressor, BaseEstimator):
         self._target_shape = y.shape[1:]
         return self
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Rows) -> Array:
         """Return the targets, in the shape of the training ones."""
         check_is_fitted(self, "searches_")
         answers = np.column_stack([search.predict(X) for search in self.searches_])

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._compat import Interval, StrOptions, validate_params
+from .._constraints import Ratings, Scale, Thresholds
 from .._dsp.jit import Array
 from .._ratings import find_dimension, level_edges, scale_ends
 
@@ -65,11 +66,11 @@ def rating_levels(
     prefer_skip_nested_validation=True,
 )
 def discretize(
-    ratings: Any,
-    scale: Any,
+    ratings: Ratings,
+    scale: Scale,
     n_levels: int = 3,
     *,
-    thresholds: Any = None,
+    thresholds: Thresholds = None,
     dimension: str | None = None,
     ties: str = "high",
     missing: str = "raise",
@@ -120,10 +121,10 @@ def discretize(
 
 
 def binarize(
-    ratings: Any,
-    scale: Any,
+    ratings: Ratings,
+    scale: Scale,
     *,
-    threshold: Any = None,
+    threshold: Thresholds = None,
     dimension: str | None = None,
     ties: str = "high",
     missing: str = "raise",

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._compat import validate_params
+from .._constraints import Ratings, Scale, Thresholds
 from .._dsp.jit import Array
 from .._ratings import find_dimension
 from ._levels import SHARED_CONSTRAINTS, rating_levels
@@ -80,7 +81,12 @@ def _octant_code(octant: Any) -> int:
 
 @_validated
 def quadrants(
-    ratings: Any, scale: Any, *, threshold: Any = None, ties: str = "high", missing: str = "raise"
+    ratings: Ratings,
+    scale: Scale,
+    *,
+    threshold: Thresholds = None,
+    ties: str = "high",
+    missing: str = "raise",
 ) -> Any:
     """Return each row's quadrant: ``"LALV"``, ``"LAHV"``, ``"HALV"`` or ``"HAHV"``.
 
@@ -110,7 +116,12 @@ def quadrants(
 
 @_validated
 def octants(
-    ratings: Any, scale: Any, *, threshold: Any = None, ties: str = "high", missing: str = "raise"
+    ratings: Ratings,
+    scale: Scale,
+    *,
+    threshold: Thresholds = None,
+    ties: str = "high",
+    missing: str = "raise",
 ) -> Any:
     """Return each row's octant of the pleasure-arousal-dominance space, by its name in `OCTANTS`.
 
@@ -133,11 +144,11 @@ def octants(
 
 @_validated
 def in_octant(
-    ratings: Any,
-    octant: Any,
-    scale: Any,
+    ratings: Ratings,
+    octant: str | Sequence[int | str],
+    scale: Scale,
     *,
-    threshold: Any = None,
+    threshold: Thresholds = None,
     ties: str = "high",
     missing: str = "raise",
 ) -> Any:
@@ -165,7 +176,12 @@ def in_octant(
 
 
 def fear(
-    ratings: Any, scale: Any, *, threshold: Any = None, ties: str = "high", missing: str = "raise"
+    ratings: Ratings,
+    scale: Scale,
+    *,
+    threshold: Thresholds = None,
+    ties: str = "high",
+    missing: str = "raise",
 ) -> Any:
     """Return 1 for low valence, high arousal and low dominance, and 0 otherwise.
 

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,8 +11,8 @@ from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.utils import Tags, check_array, get_tags
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
-from .._compat import HasMethods, check_method_params, validate_params
-from .._constraints import FINITE, NOT_NEGATIVE
+from .._compat import HasMethods, check_method_params, safe_indexing, validate_params
+from .._constraints import FINITE, NOT_NEGATIVE, Rows
 from .._dsp.jit import Array
 from .._frame.index import level, rows_by_code
 from .._frame.pairing import OrderedRegressor, check_order
@@ -109,7 +109,12 @@ def _aligned(X: pd.DataFrame, trace: pd.Series, wanted: Array) -> Array:
     prefer_skip_nested_validation=True,
 )
 def align_ratings(
-    X: pd.DataFrame, ratings: Any, *, skip: float = 2, delay: float = 0, raters: Any = None
+    X: pd.DataFrame,
+    ratings: pd.DataFrame | Mapping[str, pd.DataFrame],
+    *,
+    skip: float = 2,
+    delay: float = 0,
+    raters: Sequence[Hashable] | None = None,
 ) -> tuple[pd.DataFrame, Any]:
     """Return the rows of `X` that have a rating, and the raters' mean at each one's time.
 
@@ -189,7 +194,7 @@ class DelayedRegressor(MetaEstimatorMixin, OrderedRegressor, BaseEstimator):
         "delay": [FINITE],
     }
 
-    def __init__(self, estimator: Any, delay: float = 0) -> None:
+    def __init__(self, estimator: BaseEstimator, delay: float = 0) -> None:
         self.estimator = estimator
         self.delay = delay
 
@@ -205,7 +210,7 @@ class DelayedRegressor(MetaEstimatorMixin, OrderedRegressor, BaseEstimator):
             moved[rows] = np.transpose([read(times[rows], own) for own in moved[rows].T])
         return moved.reshape(values.shape)
 
-    def fit(self, X: Any, y: Any, **fit_params: Any) -> Self:
+    def fit(self, X: Rows, y: Rows, **fit_params: object) -> Self:
         """Fit on the rows whose later rating is in `y`, with their `fit_params`, such as groups."""
         self._validate_params()
         check_order(X, y=y, **fit_params)
@@ -217,7 +222,7 @@ class DelayedRegressor(MetaEstimatorMixin, OrderedRegressor, BaseEstimator):
             is_known = ~np.isnan(y.reshape(len(y), -1)).any(axis=1)
             if not is_known.any():
                 raise ValueError(f"Expected recordings longer than delay={self.delay:g} s.")
-            X, y = X[is_known], y[is_known]
+            X, y = safe_indexing(X, is_known), y[is_known]
             fit_params = check_method_params(is_known, fit_params, np.flatnonzero(is_known))
         self.estimator_ = clone(self.estimator).fit(X, y, **fit_params)
         for name in "n_features_in_", "feature_names_in_":
@@ -225,7 +230,7 @@ class DelayedRegressor(MetaEstimatorMixin, OrderedRegressor, BaseEstimator):
                 setattr(self, name, getattr(self.estimator_, name))
         return self
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Rows) -> Array:
         """Return for each row the answer to the rows from `delay` before it."""
         check_is_fitted(self, "estimator_")
         answers = np.asarray(self.estimator_.predict(X))

@@ -1,6 +1,6 @@
 """Scores of one test set. Whether one is defined depends on the truth, not on the predictions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import unique_labels
 
 from .._classes import require_positive, scored_classes
+from .._constraints import Rows
 from .._dsp.jit import Array
 from .._frame.pairing import check_order
 
@@ -42,12 +43,12 @@ def _from_counts(
 
 
 def sensitivity_score(
-    y_true: Any,
-    y_pred: Any,
+    y_true: Rows,
+    y_pred: Rows,
     *,
-    pos_label: Any = None,
-    labels: Any = None,
-    sample_weight: Any = None,
+    pos_label: Hashable = None,
+    labels: Rows | None = None,
+    sample_weight: Rows | None = None,
 ) -> float:
     """Return the share of positive rows that were found; NaN if there are none.
 
@@ -78,12 +79,12 @@ def sensitivity_score(
 
 
 def specificity_score(
-    y_true: Any,
-    y_pred: Any,
+    y_true: Rows,
+    y_pred: Rows,
     *,
-    pos_label: Any = None,
-    labels: Any = None,
-    sample_weight: Any = None,
+    pos_label: Hashable = None,
+    labels: Rows | None = None,
+    sample_weight: Rows | None = None,
 ) -> float:
     """Return the share of negative rows that raised no alarm; NaN if there are none.
 
@@ -103,12 +104,12 @@ def specificity_score(
 
 
 def f1_score(
-    y_true: Any,
-    y_pred: Any,
+    y_true: Rows,
+    y_pred: Rows,
     *,
-    pos_label: Any = None,
-    labels: Any = None,
-    sample_weight: Any = None,
+    pos_label: Hashable = None,
+    labels: Rows | None = None,
+    sample_weight: Rows | None = None,
 ) -> float:
     """Return the harmonic mean of precision and sensitivity; NaN without positive rows.
 
@@ -129,12 +130,12 @@ def f1_score(
 
 
 def gmean_score(
-    y_true: Any,
-    y_pred: Any,
+    y_true: Rows,
+    y_pred: Rows,
     *,
-    pos_label: Any = None,
-    labels: Any = None,
-    sample_weight: Any = None,
+    pos_label: Hashable = None,
+    labels: Rows | None = None,
+    sample_weight: Rows | None = None,
 ) -> float:
     """Return the geometric mean of the classes' recalls; NaN if `y_true` lacks a class.
 
@@ -160,12 +161,12 @@ def gmean_score(
 
 
 def auc_score(
-    y_true: Any,
-    y_score: Any,
+    y_true: Rows,
+    y_score: Rows,
     *,
-    pos_label: Any = None,
-    labels: Any = None,
-    sample_weight: Any = None,
+    pos_label: Hashable = None,
+    labels: Rows | None = None,
+    sample_weight: Rows | None = None,
 ) -> float:
     """Return the area under the ROC curve; NaN if `y_true` lacks a class.
 

@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.utils import check_array, check_consistent_length
 
 from .._compat import BaseScorer
+from .._constraints import Rows
 from .._dsp.jit import Array
 from .._frame.index import level, rows_by_code
 from .._frame.pairing import check_order
@@ -72,14 +73,24 @@ def _score(
 
 
 def rmse_score(
-    y_true: Any, y_pred: Any, *, groups: Any = None, sample_weight: Any = None, average: bool = True
+    y_true: Rows,
+    y_pred: Rows,
+    *,
+    groups: Rows | None = None,
+    sample_weight: Rows | None = None,
+    average: bool = True,
 ) -> Any:
     """Return the root mean squared error. The parameters are those of `ccc_score`."""
     return _score(_rmse, y_true, y_pred, groups, sample_weight, average)
 
 
 def pcc_score(
-    y_true: Any, y_pred: Any, *, groups: Any = None, sample_weight: Any = None, average: bool = True
+    y_true: Rows,
+    y_pred: Rows,
+    *,
+    groups: Rows | None = None,
+    sample_weight: Rows | None = None,
+    average: bool = True,
 ) -> Any:
     """Return Pearson's correlation. The parameters are those of `ccc_score`.
 
@@ -89,7 +100,12 @@ def pcc_score(
 
 
 def ccc_score(
-    y_true: Any, y_pred: Any, *, groups: Any = None, sample_weight: Any = None, average: bool = True
+    y_true: Rows,
+    y_pred: Rows,
+    *,
+    groups: Rows | None = None,
+    sample_weight: Rows | None = None,
+    average: bool = True,
 ) -> Any:
     """Return Lin's concordance correlation, which a wrong level or scale lowers too.
 

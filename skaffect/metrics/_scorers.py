@@ -1,6 +1,6 @@
 """The scores as scikit-learn scorers, which take their classes from the model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
@@ -56,7 +56,7 @@ sensitivity_scorer = _ClassScorer(sensitivity_score)
 specificity_scorer = _ClassScorer(specificity_score)
 
 
-def classification_scorers(pos_label: Any = None) -> dict[str, Any]:
+def classification_scorers(pos_label: Hashable = None) -> dict[str, Any]:
     """Return scorers of accuracy, AUC, G-mean, F1, sensitivity and specificity, for ``scoring=``.
 
     A score that the test rows leave undefined is NaN. `summarize_scores` and `TPESearchCV` leave

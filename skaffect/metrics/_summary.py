@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._constraints import Rows, Table
+
 
 def _as_table(scores: Any) -> pd.DataFrame:
     if not isinstance(scores, Mapping | pd.DataFrame):
@@ -16,7 +18,7 @@ def _as_table(scores: Any) -> pd.DataFrame:
     return table.rename(columns=lambda n: n.removeprefix("test_") if isinstance(n, str) else n)
 
 
-def summarize_scores(scores: Any, subjects: Any = None) -> pd.DataFrame:
+def summarize_scores(scores: Table | Rows, subjects: Rows | None = None) -> pd.DataFrame:
     """Return each score's mean and mean absolute deviation, over the rows where it is defined.
 
     Parameters

@@ -1,12 +1,13 @@
 """The splitter that trains on some data sets and tests on another."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from sklearn.model_selection import BaseCrossValidator
 
+from .._constraints import Rows
 from .._dsp.jit import Array
 from .._frame.columns import frame_dtypes, is_timed
 from .._frame.folds import Split, group_codes
@@ -38,11 +39,13 @@ class LeaveOneDatasetOut(BaseCrossValidator):
 
     __metadata_request__split: ClassVar = {"groups": True}
 
-    def __init__(self, *, train: Any = None, test: Any = None) -> None:
+    def __init__(
+        self, *, train: str | Sequence[str] | None = None, test: str | Sequence[str] | None = None
+    ) -> None:
         self.train = train
         self.test = test
 
-    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[Split]:
+    def split(self, X: Rows, y: Rows | None = None, groups: Rows | None = None) -> Iterator[Split]:
         """Yield the positions of training and test rows.
 
         Subjects are `groups` where given, and otherwise read from the index of `X`.
@@ -62,7 +65,9 @@ class LeaveOneDatasetOut(BaseCrossValidator):
             _check_channels(X, is_train, is_test, name)
         return iter([(np.flatnonzero(a), np.flatnonzero(b)) for a, b in splits])
 
-    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+    def get_n_splits(
+        self, X: Rows | None = None, y: Rows | None = None, groups: Rows | None = None
+    ) -> int:
         """Return the number of data sets that are tested."""
         return len(list(self.split(X, y, groups)))
 

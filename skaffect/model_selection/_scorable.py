@@ -1,11 +1,12 @@
 """Keep undefined scores out of scikit-learn's searches."""
 
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator
 
+from .._constraints import Rows
 from .._frame.folds import Split, class_codes
 
 
@@ -31,12 +32,12 @@ class ScorableFolds(BaseCrossValidator):
 
     __metadata_request__split: ClassVar = {"groups": True}
 
-    def __init__(self, cv: Any) -> None:
+    def __init__(self, cv: BaseCrossValidator) -> None:
         if isinstance(cv, str) or not hasattr(cv, "split"):
             raise TypeError(f"Expected a splitter, such as SubjectKFold(5); got {cv!r}.")
         self.cv = cv
 
-    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[Split]:
+    def split(self, X: Rows, y: Rows | None = None, groups: Rows | None = None) -> Iterator[Split]:
         """Yield the positions of training and test rows."""
         classes = class_codes(y)
         if classes is None:
@@ -53,6 +54,8 @@ class ScorableFolds(BaseCrossValidator):
             )
         return iter(splits)
 
-    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+    def get_n_splits(
+        self, X: Rows | None = None, y: Rows | None = None, groups: Rows | None = None
+    ) -> int:
         """Return the number of splits that are kept."""
         return len(list(self.split(X, y, groups)))

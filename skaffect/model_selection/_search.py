@@ -5,11 +5,12 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Mapping
+from dataclasses import field
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import clone, is_classifier
+from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.exceptions import FitFailedWarning
 from sklearn.model_selection import check_cv
 from sklearn.utils import check_random_state, indexable
@@ -17,10 +18,12 @@ from sklearn.utils.metadata_routing import MethodMapping
 from sklearn.utils.parallel import Parallel, delayed
 
 from .._compat import BaseSearchCV, Interval
-from .._frame.folds import Split, default_folds
+from .._constraints import Rows, Scoring, Seed
+from .._frame.folds import Folds, Split, default_folds
 from .._frame.pairing import check_order
+from .._steps.definition import component
 from ._seeds import with_seeds
-from ._spaces import draw_candidate, search_space
+from ._spaces import Space, draw_candidate, search_space
 from ._split import SubjectKFold
 from ._trials import Outcome, mean_scores, metric_names, score_fold, search_results
 
@@ -45,6 +48,7 @@ def _quiet_study(seed: int, n_startup_trials: int) -> "Study":
             logger.setLevel(before)
 
 
+@component
 class TPESearchCV(BaseSearchCV):
     """Bayesian search by Optuna's tree-structured Parzen estimator, on subject-wise folds.
 
@@ -98,6 +102,19 @@ class TPESearchCV(BaseSearchCV):
     (['C', 'gamma'], 3)
     """
 
+    estimator: BaseEstimator = field(kw_only=False)
+    space: Space | None = field(default=None, kw_only=False)
+    n_trials: int = 30
+    n_startup_trials: int = 10
+    scoring: Scoring = None
+    cv: Folds = None
+    refit: bool | str | Callable[..., int] = True
+    n_jobs: int | None = None
+    random_state: Seed = None
+    error_score: float | str = np.nan
+    return_train_score: bool = False
+    verbose: int = 0
+
     _parameter_constraints: ClassVar = {
         **{k: v for k, v in BaseSearchCV._parameter_constraints.items() if k != "pre_dispatch"},
         "space": [Mapping, list, callable, None],
@@ -106,38 +123,9 @@ class TPESearchCV(BaseSearchCV):
         "random_state": ["random_state"],
     }
 
-    def __init__(
-        self,
-        estimator: Any,
-        space: Any = None,
-        *,
-        n_trials: int = 30,
-        n_startup_trials: int = 10,
-        scoring: Any = None,
-        cv: Any = None,
-        refit: bool | str | Callable[..., int] = True,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-        error_score: float | str = np.nan,
-        return_train_score: bool = False,
-        verbose: int = 0,
-    ) -> None:
-        self.estimator = estimator
-        self.space = space
-        self.n_trials = n_trials
-        self.n_startup_trials = n_startup_trials
-        self.scoring = scoring
-        self.cv = cv
-        self.refit = refit
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.error_score = error_score
-        self.return_train_score = return_train_score
-        self.verbose = verbose
-
     # The inherited fit would not do: it ends the search at a candidate that fails on every fold,
     # and ranks all candidates alike once a fold's score is NaN.
-    def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
+    def fit(self, X: Rows, y: Rows | None = None, **params: object) -> Self:
         """Search, then fit the best candidate on all rows.
 
         Parameters

@@ -1,9 +1,10 @@
 """Search spaces: the ready ones, and drawing a candidate from any."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
 from ..windowing import WindowClassifier
@@ -11,8 +12,10 @@ from ..windowing import WindowClassifier
 if TYPE_CHECKING:
     from optuna import Trial
 
+Space = Mapping[str, Any] | list[Mapping[str, Any]] | Callable[["Trial"], dict[str, Any]]
 
-def search_space(estimator: Any, channels: Any = None) -> dict[str, Any]:
+
+def search_space(estimator: BaseEstimator, channels: Sequence[str] | None = None) -> dict[str, Any]:
     """Return the ready search space for a model's final classifier, as a dict to edit.
 
     ================== =========================================================================

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator, GroupKFold, KFold, StratifiedGroupKFold
 
+from .._constraints import Rows, Seed
 from .._dsp.jit import Array
 from .._frame.folds import group_codes
 from .._frame.pairing import check_order
@@ -18,7 +19,9 @@ class _SubjectSplitter(BaseCrossValidator):
     def _folds(self, codes: Array, y: Any) -> Iterator[tuple[Array, Array]]:
         raise NotImplementedError
 
-    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Array, Array]]:
+    def split(
+        self, X: Rows, y: Rows | None = None, groups: Rows | None = None
+    ) -> Iterator[tuple[Array, Array]]:
         """Yield the positions of training and test rows.
 
         Subjects are `groups` where given, and otherwise read from the index of `X`.
@@ -52,7 +55,9 @@ class LeaveOneSubjectOut(_SubjectSplitter):
         for code in np.unique(codes):
             yield np.flatnonzero(codes != code), np.flatnonzero(codes == code)
 
-    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+    def get_n_splits(
+        self, X: Rows | None = None, y: Rows | None = None, groups: Rows | None = None
+    ) -> int:
         """Return the number of subjects."""
         return len(np.unique(group_codes(X, groups)))
 
@@ -79,7 +84,7 @@ class SubjectKFold(_SubjectSplitter):
         *,
         stratify: bool = False,
         shuffle: bool = False,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         KFold(n_splits, shuffle=shuffle, random_state=random_state)  # for its checks
         self.n_splits = n_splits
@@ -94,6 +99,8 @@ class SubjectKFold(_SubjectSplitter):
         seed = self.random_state if self.shuffle else None  # stacking sets one on any splitter
         return stock(self.n_splits, shuffle=self.shuffle, random_state=seed).split(codes, y, codes)
 
-    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+    def get_n_splits(
+        self, X: Rows | None = None, y: Rows | None = None, groups: Rows | None = None
+    ) -> int:
         """Return `n_splits`."""
         return self.n_splits

@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.model_selection import BaseCrossValidator
 
 from .._compat import Interval, StrOptions, validate_params
-from .._constraints import NOT_NEGATIVE, POSITIVE
+from .._constraints import NOT_NEGATIVE, POSITIVE, Rows
 from .._dsp.jit import Array
 from .._frame.folds import (
     Split,
@@ -137,7 +137,7 @@ class WithinSubjectKFold(BaseCrossValidator):
         self.shuffle = shuffle
         self.random_state = random_state
 
-    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[Split]:
+    def split(self, X: Rows, y: Rows | None = None, groups: Rows | None = None) -> Iterator[Split]:
         """Yield the positions of training and test rows, subject by subject.
 
         Subjects are `groups` where given, and otherwise read from the index of `X`.
@@ -152,11 +152,13 @@ class WithinSubjectKFold(BaseCrossValidator):
             )
         return ((fold.train, fold.test) for fold in folds)
 
-    def split_subjects(self, X: Any, y: Any, groups: Any = None) -> Array:
+    def split_subjects(self, X: Rows, y: Rows, groups: Rows | None = None) -> Array:
         """Return the subject of each split that `split` yields for the same arguments."""
         return pd.Index([fold.subject for fold in self._plan(X, y, groups)[0]]).to_numpy(copy=True)
 
-    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+    def get_n_splits(
+        self, X: Rows | None = None, y: Rows | None = None, groups: Rows | None = None
+    ) -> int:
         """Return the number of splits over all subjects."""
         return len(self._plan(X, y, groups)[0])
 

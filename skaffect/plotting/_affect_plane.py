@@ -1,14 +1,19 @@
 """Ratings and predictions on the plane of valence and arousal."""
 
+from collections.abc import Hashable
+from dataclasses import field
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from .._constraints import Ratings, Rows, Scale, Thresholds
 from .._dsp.jit import Array
 from .._ratings import dimension_name, find_dimension, level_edges, scale_ends
+from .._steps.definition import component
 from ..labels import quadrants
-from ._base import BLUE, GREY, ORANGE, Display, add_legend, dots
+from ..model_selection import Evaluation
+from ._base import BLUE, GREY, ORANGE, Canvas, Display, add_legend, dots
 from ._results import predictions_of
 
 AXES = ("valence", "arousal")
@@ -26,6 +31,7 @@ def _points(ratings: Any) -> Array:
     return np.column_stack([column.to_numpy(float, na_value=np.nan) for column in columns])
 
 
+@component
 class ArousalValenceDisplay(Display):
     """Ratings on the plane of valence (across) and arousal (up), and the quadrants' counts.
 
@@ -56,33 +62,24 @@ class ArousalValenceDisplay(Display):
     {'LALV': 0, 'LAHV': 1, 'HALV': 2, 'HAHV': 0}
     """
 
-    _width = 5.0
+    ratings: Array = field(kw_only=False)
+    predicted: Array | None = None
+    limits: Rows | None = None
+    thresholds: Rows | None = None
+    counts: dict[str, int] | None = None
 
-    def __init__(
-        self,
-        ratings: Array,
-        *,
-        predicted: Array | None = None,
-        limits: Any = None,
-        thresholds: Any = None,
-        counts: dict[str, int] | None = None,
-    ) -> None:
-        self.ratings = ratings
-        self.predicted = predicted
-        self.limits = limits
-        self.thresholds = thresholds
-        self.counts = counts
+    _width = 5.0
 
     @classmethod
     def from_ratings(
         cls,
-        ratings: Any,
-        scale: Any = None,
+        ratings: Ratings,
+        scale: Scale | None = None,
         *,
-        predicted: Any = None,
-        threshold: Any = None,
+        predicted: Ratings | None = None,
+        threshold: Thresholds = None,
         ties: str = "high",
-        ax: Any = None,
+        ax: Canvas = None,
     ) -> Self:
         """Draw a table with ``valence`` and ``arousal``, and `predicted`, a table like it.
 
@@ -112,7 +109,12 @@ class ArousalValenceDisplay(Display):
 
     @classmethod
     def from_evaluation(
-        cls, evaluation: Any, scale: Any = None, *, model: Any = None, ax: Any = None
+        cls,
+        evaluation: Evaluation,
+        scale: Scale | None = None,
+        *,
+        model: Hashable = None,
+        ax: Canvas = None,
     ) -> Self:
         """Draw the truth and one model's predictions, where the targets include both dimensions."""
         rows = predictions_of(evaluation, model)

@@ -1,11 +1,17 @@
 """What all displays share: finding axes, colours, and legends."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 
 from ._text import short_labels
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import FigureBase
+
+Canvas: TypeAlias = "Axes | Sequence[Axes] | FigureBase | None"
 
 # Okabe and Ito's palette, which people with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
@@ -88,7 +94,7 @@ class Display:
     def _draw(self, *axes: Any) -> None:
         raise NotImplementedError
 
-    def plot(self, ax: Any = None) -> Self:
+    def plot(self, ax: Canvas = None) -> Self:
         """Draw the result, and return the display.
 
         Parameters

@@ -1,14 +1,17 @@
 """Which classes are taken for which."""
 
+from collections.abc import Hashable
 from typing import Any, Self
 
 import numpy as np
 from sklearn.metrics import ConfusionMatrixDisplay, confusion_matrix
 from sklearn.utils.multiclass import unique_labels
 
+from .._constraints import Rows
 from .._dsp.jit import Array
 from .._frame.pairing import check_order
-from ._base import INK, Display, choose
+from ..model_selection import Evaluation
+from ._base import INK, Canvas, Display, choose
 from ._results import predictions_of, rows_of
 from ._text import short_labels
 
@@ -40,13 +43,13 @@ class ConfusionDisplay(Display):
            [0, 1]])
     """
 
-    def __init__(self, counts: Array, classes: Any) -> None:
+    def __init__(self, counts: Array, classes: Rows) -> None:
         self.counts = counts
         self.classes = classes
 
     @classmethod
     def from_predictions(
-        cls, y_true: Any, y_pred: Any, *, classes: Any = None, ax: Any = None
+        cls, y_true: Rows, y_pred: Rows, *, classes: Rows | None = None, ax: Canvas = None
     ) -> Self:
         """Draw the counts of these labels, in the order of `classes`, or else sorted."""
         check_order(y_true, y_pred=y_pred)
@@ -55,7 +58,12 @@ class ConfusionDisplay(Display):
 
     @classmethod
     def from_evaluation(
-        cls, evaluation: Any, *, model: Any = None, subject: Any = None, ax: Any = None
+        cls,
+        evaluation: Evaluation,
+        *,
+        model: Hashable = None,
+        subject: Hashable = None,
+        ax: Canvas = None,
     ) -> Self:
         """Draw one model (by default the first), over all subjects or for one."""
         rows = predictions_of(evaluation, model)

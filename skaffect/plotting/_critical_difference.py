@@ -1,12 +1,15 @@
 """Models' mean ranks, and which of them the data cannot tell apart."""
 
+from dataclasses import field
 from itertools import combinations
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from ._base import BLUE, GREY, INK, Display, add_legend, dots
+from .._steps.definition import component
+from ..model_selection import Evaluation
+from ._base import BLUE, GREY, INK, Canvas, Display, add_legend, dots
 from ._results import rows_of, scope_of
 from ._text import metric_title, short_label, short_labels
 
@@ -32,6 +35,7 @@ def find_cliques(alike: Any) -> list[list[int]]:
     return sorted(cliques)
 
 
+@component
 class CriticalDifferenceDisplay(Display):
     """A critical-difference diagram: models on an axis of mean rank, the best on the left.
 
@@ -53,22 +57,19 @@ class CriticalDifferenceDisplay(Display):
         What `plot` drew.
     """
 
-    def __init__(
-        self, ranks: pd.Series, cliques: list[Any], *, metric: str = "score", alpha: float = 0.05
-    ) -> None:
-        self.ranks = ranks
-        self.cliques = cliques
-        self.metric = metric
-        self.alpha = alpha
+    ranks: pd.Series = field(kw_only=False)
+    cliques: list[Any] = field(kw_only=False)
+    metric: str = "score"
+    alpha: float = 0.05
 
     @classmethod
     def from_evaluation(
         cls,
-        evaluation: Any,
+        evaluation: Evaluation,
         *,
         metric: str | None = None,
         alpha: float = 0.05,
-        ax: Any = None,
+        ax: Canvas = None,
     ) -> Self:
         """Draw ranks over subjects. Two models differ if Wilcoxon's `p_holm` is under `alpha`.
 

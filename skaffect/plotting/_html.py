@@ -17,12 +17,12 @@ h1{font-size:1.7rem;line-height:1.2}h2{margin-top:2.2rem;border-bottom:1px solid
 .scroll{overflow-x:auto}table{border-collapse:collapse;font-size:.9rem;min-width:min(100%,36rem)}
 th,td{padding:.3rem .5rem;border-bottom:1px solid #ddd;text-align:left;vertical-align:top}
 th{overflow-wrap:normal}td{min-width:8.5rem}
-.number{text-align:right;font-variant-numeric:tabular-nums;overflow-wrap:normal;min-width:0!importan
-t} .muted{color:#666}.strong{font-weight:600} .finding{border-left:.4rem solid
-#999;background:#f5f5f5;padding:.4rem .8rem;margin:.5rem 0}
+.number{text-align:right;font-variant-numeric:tabular-nums;overflow-wrap:normal;
+min-width:0!important}.muted{color:#666}.strong{font-weight:600}
+.finding{border-left:.4rem solid #999;background:#f5f5f5;padding:.4rem .8rem;margin:.5rem 0}
 .ok{border-color:#0072b2;background:#eef6fb}.warning{border-color:#e69f00;background:#fff5de}
-.leak{border-color:#b03000;background:#fde9e0} figure{margin:1.5rem
-0;break-inside:avoid}img{max-width:100%;height:auto} dt{font-weight:600}dd{margin:0 0 .5rem}
+.leak{border-color:#b03000;background:#fde9e0}figure{margin:1.5rem 0;break-inside:avoid}
+img{max-width:100%;height:auto}dt{font-weight:600}dd{margin:0 0 .5rem}
 @media(max-width:30rem){table{font-size:.8rem}th,td{padding:.3rem .25rem}td{min-width:7rem}}
 summary{cursor:pointer;margin:.6rem 0}
 """

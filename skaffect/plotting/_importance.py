@@ -1,12 +1,13 @@
 """Which sensors and features a model relies on."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import field
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import is_classifier
+from sklearn.base import BaseEstimator, is_classifier
 from sklearn.metrics import check_scoring
 from sklearn.utils import check_consistent_length, check_random_state, check_scalar
 from sklearn.utils.parallel import Parallel, delayed
@@ -15,9 +16,12 @@ from tqdm.auto import tqdm
 
 from .. import metrics
 from .._compat import safe_indexing
+from .._constraints import Rows, Scoring, Seed
 from .._frame.index import has_level, level
 from .._frame.pairing import check_order
-from ._base import BLUE, GREY, INK, Display, add_legend, dots
+from .._steps.definition import component
+from ..model_selection import Evaluation
+from ._base import BLUE, GREY, INK, Canvas, Display, add_legend, dots
 from ._permutation import labels_vary, score_drops
 from ._results import fitted_of
 from ._text import metric_title, short_label, short_labels
@@ -58,6 +62,7 @@ def _measure(
     return drops, scoring.removeprefix("neg_") if isinstance(scoring, str) else "score"
 
 
+@component
 class ImportanceDisplay(Display):
     """Permutation importance: how much worse the score gets when a sensor or feature is shuffled.
 
@@ -79,33 +84,25 @@ class ImportanceDisplay(Display):
         What `plot` drew: the means, and each row's value.
     """
 
-    def __init__(
-        self,
-        importances: pd.DataFrame,
-        *,
-        metric: str = "score",
-        unit: str = "repeat",
-        top: int = 20,
-    ) -> None:
-        self.importances = importances
-        self.metric = metric
-        self.unit = unit
-        self.top = top
+    importances: pd.DataFrame = field(kw_only=False)
+    metric: str = "score"
+    unit: str = "repeat"
+    top: int = 20
 
     @classmethod
     def from_estimator(
         cls,
-        estimator: Any,
-        X: Any,
-        y: Any,
+        estimator: BaseEstimator,
+        X: Rows,
+        y: Rows,
         *,
-        by: Any = "sensor",
-        scoring: Any = None,
+        by: str | Mapping[str, Sequence[str]] = "sensor",
+        scoring: Scoring = None,
         within_subject: bool = True,
         n_repeats: int = 5,
         top: int = 20,
-        random_state: Any = 0,
-        ax: Any = None,
+        random_state: Seed = 0,
+        ax: Canvas = None,
     ) -> Self:
         """Measure a fitted model on `X` and `y`, which should be of subjects that it has not seen.
 
@@ -140,19 +137,19 @@ class ImportanceDisplay(Display):
     @classmethod
     def from_evaluation(
         cls,
-        evaluation: Any,
-        X: Any,
-        y: Any,
+        evaluation: Evaluation,
+        X: Rows,
+        y: Rows,
         *,
-        model: Any = None,
-        by: Any = "sensor",
-        scoring: Any = None,
+        model: Hashable = None,
+        by: str | Mapping[str, Sequence[str]] = "sensor",
+        scoring: Scoring = None,
         within_subject: bool = True,
         n_repeats: int = 5,
         top: int = 20,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
-        ax: Any = None,
+        ax: Canvas = None,
     ) -> Self:
         """Measure each fold's `model` on that fold's test rows, `n_jobs` folds at a time.
 

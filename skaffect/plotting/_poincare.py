@@ -5,9 +5,11 @@ from typing import Any, Self
 import numpy as np
 
 from .._dsp.jit import Array
+from .._frame.beats import Beats
+from .._frame.signal import Signal
 from .._steps.intervals import normal_of
 from ..features import HRVFeatures
-from ._base import BLUE, GREEN, GREY, INK, RED, Display, add_legend, dots
+from ._base import BLUE, GREEN, GREY, INK, RED, Canvas, Display, add_legend, dots
 from ._rows import beats_frame, first_row, hrv_features, sources_of
 
 
@@ -44,7 +46,9 @@ class PoincareDisplay(Display):
         self.sd2 = sd2
 
     @classmethod
-    def from_beats(cls, x: Any, *, hrv: HRVFeatures | None = None, ax: Any = None) -> Self:
+    def from_beats(
+        cls, x: Signal | Beats, *, hrv: HRVFeatures | None = None, ax: Canvas = None
+    ) -> Self:
         """Draw a beats cell, or an ECG or PPG cell, with the SD1 and SD2 that `hrv` gives.
 
         No pair spans a rejected beat.

@@ -3,11 +3,13 @@
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._dsp.jit import Array
 from .._frame.beats import Beats
+from .._frame.signal import Signal
 from ..features import recurrence_plot
-from ._base import Display
+from ._base import Canvas, Display
 
 _MOST_PIXELS = 1500  # along a side
 
@@ -53,7 +55,12 @@ class RecurrenceDisplay(Display):
 
     @classmethod
     def from_signal(
-        cls, x: Any, *, rate: float | None = None, ax: Any = None, **settings: Any
+        cls,
+        x: Signal | Beats | ArrayLike,
+        *,
+        rate: float | None = None,
+        ax: Canvas = None,
+        **settings: Any,
     ) -> Self:
         """Draw the plot of an array, a signal cell (which knows its `rate`) or a beats cell.
 
@@ -67,7 +74,7 @@ class RecurrenceDisplay(Display):
     def _heights(self) -> list[float]:
         return [4.0]
 
-    def plot(self, ax: Any = None, **style: Any) -> Self:
+    def plot(self, ax: Canvas = None, **style: object) -> Self:
         """Draw on `ax`, or on a new figure. `style` goes to ``imshow``."""
         self._find_axes(ax)
         self.ax_.spines[:].set_visible(True)

@@ -11,6 +11,7 @@ from sklearn.metrics import PredictionErrorDisplay
 
 from .._files import replacing
 from .._ratings import dimension_name
+from ..model_selection import Evaluation
 from . import _report_tables as tables
 from ._affect_plane import AXES, ArousalValenceDisplay
 from ._base import BLUE, WIDTH, Display
@@ -163,7 +164,7 @@ def _models(evaluation: Any) -> Iterator[Html]:
 
 
 def write_report(
-    evaluation: Any,
+    evaluation: Evaluation,
     path: str | os.PathLike[str],
     title: str = "Evaluation",
     *,

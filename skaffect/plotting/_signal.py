@@ -1,16 +1,18 @@
 """A row's signals over time."""
 
+from collections.abc import Hashable
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from .._constraints import Columns
 from .._dsp.intervals import LONGEST_INTERVAL
 from .._frame.columns import describe, frame_dtypes, is_timed, select_columns
 from .._frame.grid import row_durations, row_starts, timed_columns
 from ..features import EDAFeatures
-from ._base import BLUE, GREEN, INK, ORANGE, PALE, RED, Display, add_legend, dots
+from ._base import BLUE, GREEN, INK, ORANGE, PALE, RED, Canvas, Display, add_legend, dots
 from ._rows import sources_of
 from ._text import short_label, short_labels
 from ._tracks import Track, read_track
@@ -86,14 +88,14 @@ class SignalDisplay(Display):
     def from_frame(
         cls,
         X: pd.DataFrame,
-        row: Any = 0,
+        row: Hashable = 0,
         *,
-        columns: Any = None,
+        columns: Columns = None,
         start: float | None = None,
         end: float | None = None,
         eda: EDAFeatures | None = None,
         quality: bool = True,
-        ax: Any = None,
+        ax: Canvas = None,
     ) -> Self:
         """Draw one row. Beats and responses are those of the whole row, whatever part is shown.
 

@@ -4,14 +4,17 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._dsp.jit import Array
 from .._dsp.spectrum import Spectrum
+from .._frame.beats import Beats
+from .._frame.signal import Signal
 from .._steps.bands import bands_for, check_nyquist, default_segment, spectrum_of
 from .._steps.features import covered
 from .._steps.intervals import BANDS, interval_spectrum, normal_of
 from ..features import BandPower, HRVFeatures
-from ._base import INK, Display, add_legend, colour
+from ._base import INK, Canvas, Display, add_legend, colour
 from ._rows import beats_frame, cell_frame, first_row, hrv_features, sources_of, standard_unit
 from ._text import printable, short_label
 
@@ -71,7 +74,9 @@ class SpectrumDisplay(Display):
         self.log = log
 
     @classmethod
-    def from_beats(cls, x: Any, *, hrv: HRVFeatures | None = None, ax: Any = None) -> Self:
+    def from_beats(
+        cls, x: Signal | Beats | ArrayLike, *, hrv: HRVFeatures | None = None, ax: Canvas = None
+    ) -> Self:
         """Draw the spectrum of the intervals of a beats, ECG or PPG cell, as `hrv` finds it."""
         frame, hrv = beats_frame(x), hrv or HRVFeatures()
         bands = {**BANDS, **(hrv.bands or {})}
@@ -96,12 +101,12 @@ class SpectrumDisplay(Display):
     @classmethod
     def from_signal(
         cls,
-        x: Any,
+        x: Signal | Beats | ArrayLike,
         *,
         rate: float | None = None,
         bands: str | Mapping[str, tuple[float, float]] | None = None,
         segment: float | None = None,
-        ax: Any = None,
+        ax: Canvas = None,
     ) -> Self:
         """Draw Welch's spectrum of a signal cell, or of an array at `rate`.
 

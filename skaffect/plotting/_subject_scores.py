@@ -1,5 +1,6 @@
 """How a score varies between people."""
 
+from collections.abc import Hashable, Sequence
 from itertools import cycle
 from typing import Any, Self
 
@@ -7,7 +8,8 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_list_like
 
-from ._base import GREY, INK, PALE, Display, add_legend, choose, colour, dots, marker
+from ..model_selection import Evaluation
+from ._base import GREY, INK, PALE, Canvas, Display, add_legend, choose, colour, dots, marker
 from ._results import rows_of, scope_of
 from ._text import metric_title, short_label, short_labels
 
@@ -58,18 +60,18 @@ class SubjectScoresDisplay(Display):
     @classmethod
     def from_evaluation(
         cls,
-        evaluation: Any,
+        evaluation: Evaluation,
         *,
         metric: str | None = None,
-        models: Any = None,
-        target: Any = None,
+        models: Hashable | Sequence[Hashable] = None,
+        target: Hashable = None,
         by: str = "subject",
-        ax: Any = None,
+        ax: Canvas = None,
     ) -> Self:
         """Draw `models` (by default all) in one `metric` and `target` (by default the first)."""
         scope = scope_of(evaluation, metric, target)
         pooled = rows_of(evaluation.scores, **scope).set_index("model")
-        asked = (
+        asked: Any = (
             evaluation.models if models is None else models if is_list_like(models) else [models]
         )
         names = [choose(name, pooled.index, "model") for name in asked]

@@ -1,15 +1,20 @@
 """One person's predictions over time."""
 
+from collections.abc import Hashable
+from dataclasses import field
 from itertools import product
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from .._constraints import Rows
 from .._dsp.jit import Array
 from .._frame.index import has_level, level
 from .._frame.pairing import check_order
-from ._base import BLUE, GREY, INK, Display, add_legend, choose, colour, dots, marker
+from .._steps.definition import component
+from ..model_selection import Evaluation
+from ._base import BLUE, GREY, INK, Canvas, Display, add_legend, choose, colour, dots, marker
 from ._results import predictions_of, rows_of, scope_of
 from ._text import short_label, short_labels
 
@@ -52,6 +57,7 @@ def _timeline(table: pd.DataFrame) -> tuple[Array, Array, list[tuple[Any, float,
     return np.concatenate(rows), np.concatenate(times), spans
 
 
+@component
 class TimeCourseDisplay(Display):
     """One subject's predictions and the truth, window by window.
 
@@ -75,24 +81,21 @@ class TimeCourseDisplay(Display):
         The panels, the first of them, and their figure.
     """
 
-    def __init__(
-        self, table: pd.DataFrame, *, classes: Any = None, subject: Any = None, name: Any = "Value"
-    ) -> None:
-        self.table = table
-        self.classes = classes
-        self.subject = subject
-        self.name = name
+    table: pd.DataFrame = field(kw_only=False)
+    classes: Rows | None = None
+    subject: Hashable = None
+    name: Hashable = "Value"
 
     @classmethod
     def from_evaluation(
         cls,
-        evaluation: Any,
+        evaluation: Evaluation,
         *,
-        subject: Any = None,
-        recording: Any = None,
-        model: Any = None,
-        target: Any = None,
-        ax: Any = None,
+        subject: Hashable = None,
+        recording: Hashable = None,
+        model: Hashable = None,
+        target: Hashable = None,
+        ax: Canvas = None,
     ) -> Self:
         """Draw one `subject`, `model` and `target` (by default the first of each)."""
         target = scope_of(evaluation, None, target)["target"]
@@ -107,11 +110,11 @@ class TimeCourseDisplay(Display):
     def from_windows(
         cls,
         predictions: pd.Series | pd.DataFrame,
-        y: Any = None,
+        y: Rows | None = None,
         *,
-        subject: Any = None,
-        recording: Any = None,
-        ax: Any = None,
+        subject: Hashable = None,
+        recording: Hashable = None,
+        ax: Canvas = None,
     ) -> Self:
         """Draw what `skaffect.windowing.predict_windows` returns.
 

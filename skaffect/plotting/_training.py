@@ -1,13 +1,14 @@
 """Networks' losses over the epochs."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, Self
 
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from ._base import BLUE, ORANGE, Display, add_legend, dots
+from ..model_selection import Evaluation
+from ._base import BLUE, ORANGE, Canvas, Display, add_legend, dots
 from ._results import fitted_of
 from ._text import metric_title, short_label
 
@@ -73,7 +74,13 @@ class TrainingCurveDisplay(Display):
         self.key = key
 
     @classmethod
-    def from_estimator(cls, estimator: Any, *, key: str = "loss", ax: Any = None) -> Self:
+    def from_estimator(
+        cls,
+        estimator: BaseEstimator | Sequence[BaseEstimator],
+        *,
+        key: str = "loss",
+        ax: Canvas = None,
+    ) -> Self:
         """Draw every skorch history in a fitted estimator, or in a list with one for each fold.
 
         Networks are found inside Pipelines, searches, ensembles and other meta-estimators.
@@ -92,7 +99,7 @@ class TrainingCurveDisplay(Display):
 
     @classmethod
     def from_evaluation(
-        cls, evaluation: Any, *, model: Any = None, key: str = "loss", ax: Any = None
+        cls, evaluation: Evaluation, *, model: Hashable = None, key: str = "loss", ax: Canvas = None
     ) -> Self:
         """Draw one model's folds, from an evaluation with ``return_estimator=True``."""
         return cls.from_estimator(fitted_of(evaluation, model), key=key, ax=ax)

@@ -1,20 +1,24 @@
 """Heartbeats from ECG and PPG."""
 
 import warnings
+from dataclasses import field
 from typing import Any, ClassVar
 
 import pandas as pd
 
 from .._compat import StrOptions
+from .._constraints import Columns
 from .._frame.beats import BeatsArray
 from .._frame.columns import is_beats, kind_of, with_columns
 from .._frame.signal import SignalArray
 from .._frame.threads import map_chunks
 from .._physiology.beats import ECG_METHODS, LOWEST_RATES, beat_finder
 from .._steps.base import FrameStep
+from .._steps.definition import estimator
 from .._steps.tags import StepTags
 
 
+@estimator
 class BeatDetector(FrameStep):
     """Add a beats column, ``<column>_beats``, for each ECG and PPG column.
 
@@ -48,31 +52,20 @@ class BeatDetector(FrameStep):
     ['ecg', 'ecg_beats']
     """
 
+    ecg_method: str = field(default="default", kw_only=False)
+    columns: Columns = None
+    rate: float | None = None
+    kind: str = "ecg"
+    overwrite: bool = False
+    n_jobs: int | None = None
+
     step_tags = StepTags()
     _parameter_constraints: ClassVar = {
-        **FrameStep._parameter_constraints,
         "ecg_method": [StrOptions(set(ECG_METHODS))],
         "kind": [StrOptions(set(LOWEST_RATES))],
         "overwrite": ["boolean"],
     }
     _wanted = "an ECG or PPG column"
-
-    def __init__(
-        self,
-        ecg_method: str = "default",
-        *,
-        columns: Any = None,
-        rate: float | None = None,
-        kind: str = "ecg",
-        overwrite: bool = False,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.ecg_method = ecg_method
-        self.columns = columns
-        self.rate = rate
-        self.kind = kind
-        self.overwrite = overwrite
-        self.n_jobs = n_jobs
 
     def _accepts(self, dtype: Any) -> bool:
         return kind_of(dtype) in LOWEST_RATES

@@ -1,5 +1,6 @@
 """Split of skin conductance into its level and its responses."""
 
+from dataclasses import field
 from numbers import Real
 from typing import Any, ClassVar
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._compat import Interval, StrOptions
-from .._constraints import POSITIVE
+from .._constraints import POSITIVE, Columns
 from .._frame.columns import kind_of, with_columns
 from .._frame.kinds import STANDARD_UNITS, has_physical_unit
 from .._frame.signal import SignalArray, SignalDtype
@@ -22,9 +23,11 @@ from .._physiology.eda import (
     tonic_part,
 )
 from .._steps.base import FrameStep
+from .._steps.definition import estimator
 from .._steps.tags import StepTags
 
 
+@estimator
 class EDADecomposer(FrameStep):
     """Add ``<column>_tonic`` and ``<column>_phasic``, which sum to it, for each EDA column.
 
@@ -52,31 +55,20 @@ class EDADecomposer(FrameStep):
         Threads that share the rows.
     """
 
+    method: str = field(default="highpass", kw_only=False)
+    cutoff: float = DEFAULT_CUTOFF
+    window: float = 8.0
+    columns: Columns = None
+    rate: float | None = None
+    n_jobs: int | None = None
+
     step_tags = StepTags()
     _parameter_constraints: ClassVar = {
-        **FrameStep._parameter_constraints,
         "method": [StrOptions(set(METHODS))],
         "cutoff": [Interval(Real, 0.001, LOWEST_RATE / 2, closed="left")],
         "window": [POSITIVE],
     }
     _wanted = "an EDA column"
-
-    def __init__(
-        self,
-        method: str = "highpass",
-        *,
-        cutoff: float = DEFAULT_CUTOFF,
-        window: float = 8.0,
-        columns: Any = None,
-        rate: float | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.method = method
-        self.cutoff = cutoff
-        self.window = window
-        self.columns = columns
-        self.rate = rate
-        self.n_jobs = n_jobs
 
     def _accepts(self, dtype: Any) -> bool:
         return kind_of(dtype) == "eda"

@@ -1,5 +1,7 @@
 """Frequency-selective filters."""
 
+from collections.abc import Sequence
+from dataclasses import field
 from functools import lru_cache, partial
 from numbers import Integral
 from typing import Any, ClassVar
@@ -14,6 +16,7 @@ from .._dsp.iir import butterworth, filter_in_place
 from .._dsp.jit import Array
 from .._frame.signal import SignalDtype
 from .._steps.base import RowFunction, SignalStep
+from .._steps.definition import component, estimator
 from .._steps.tags import StepTags
 
 MAX_TAPS = 2_000_001
@@ -21,17 +24,18 @@ MAX_TAPS = 2_000_001
 _HAMMING_TRANSITION = 3.3
 
 
+@component
 class _Filter(SignalStep):
-    """Checks the frequencies, and keeps gaps from spreading."""
+    """A gap is bridged for the filter and opened again afterwards, so it never grows."""
+
+    highpass: float | None = field(default=None, kw_only=False)
+    lowpass: float | None = field(default=None, kw_only=False)
+    notch: float | Sequence[float] | None = None
+    zero_phase: bool = True
+    notch_width: float = 2.0
 
     step_tags = StepTags()
-    highpass: float | None
-    lowpass: float | None
-    notch: Any
-    notch_width: float
-
     _parameter_constraints: ClassVar = {
-        **SignalStep._parameter_constraints,
         "highpass": [POSITIVE, None],
         "lowpass": [POSITIVE, None],
         "notch": [POSITIVE, "array-like", None],
@@ -68,10 +72,9 @@ class _Filter(SignalStep):
         return partial(across_gaps, self._design(dtype.rate, notches))
 
 
+@estimator
 class Butterworth(_Filter):
     """Butterworth high-, low- or band-pass filter, with optional notches.
-
-    A gap is bridged for the filter and opened again afterwards, so it never grows.
 
     Parameters
     ----------
@@ -86,12 +89,6 @@ class Butterworth(_Filter):
         -6 dB at a cut-off. Otherwise the filter is causal and starts settled on the first sample.
     notch_width : float, default=2.0
         A notch's width in Hz, at -3 dB in one direction.
-    columns : str or list of str, optional
-        Names or kinds of the columns to change; by default every signal column.
-    rate : float, optional
-        Samples per second, for plain arrays only.
-    n_jobs : int, optional
-        Threads that share the rows.
 
     Examples
     --------
@@ -103,33 +100,9 @@ class Butterworth(_Filter):
     True
     """
 
-    _parameter_constraints: ClassVar = {
-        **_Filter._parameter_constraints,
-        "order": [Interval(Integral, 1, 20, closed="both")],
-    }
+    order: int = 4
 
-    def __init__(
-        self,
-        highpass: float | None = None,
-        lowpass: float | None = None,
-        *,
-        notch: Any = None,
-        order: int = 4,
-        zero_phase: bool = True,
-        notch_width: float = 2.0,
-        columns: Any = None,
-        rate: float | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.highpass = highpass
-        self.lowpass = lowpass
-        self.notch = notch
-        self.order = order
-        self.zero_phase = zero_phase
-        self.notch_width = notch_width
-        self.columns = columns
-        self.rate = rate
-        self.n_jobs = n_jobs
+    _parameter_constraints: ClassVar = {"order": [Interval(Integral, 1, 20, closed="both")]}
 
     def _design(self, rate: float, notches: tuple[float, ...]) -> RowFunction:
         from scipy.signal import iirnotch
@@ -167,10 +140,9 @@ def _complement(taps: Array) -> Array:
     return rest
 
 
+@estimator
 class FIRFilter(_Filter):
     """Linear-phase filter: a cascade of Hamming-windowed high-pass, low-pass and notch stages.
-
-    A gap is bridged for the filter and opened again afterwards, so it never grows.
 
     Parameters
     ----------
@@ -186,41 +158,13 @@ class FIRFilter(_Filter):
         starts settled on the first sample, and delays the signal by half its length.
     notch_width : float, default=2.0
         A notch's width in Hz, at -6 dB.
-    columns : str or list of str, optional
-        Names or kinds of the columns to change; by default every signal column.
-    rate : float, optional
-        Samples per second, for plain arrays only.
-    n_jobs : int, optional
-        Threads that share the rows.
     """
 
+    n_taps: int | None = None
+
     _parameter_constraints: ClassVar = {
-        **_Filter._parameter_constraints,
         "n_taps": [Interval(Integral, 3, MAX_TAPS, closed="both"), None],
     }
-
-    def __init__(
-        self,
-        highpass: float | None = None,
-        lowpass: float | None = None,
-        *,
-        notch: Any = None,
-        n_taps: int | None = None,
-        zero_phase: bool = True,
-        notch_width: float = 2.0,
-        columns: Any = None,
-        rate: float | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.highpass = highpass
-        self.lowpass = lowpass
-        self.notch = notch
-        self.n_taps = n_taps
-        self.zero_phase = zero_phase
-        self.notch_width = notch_width
-        self.columns = columns
-        self.rate = rate
-        self.n_jobs = n_jobs
 
     def _design(self, rate: float, notches: tuple[float, ...]) -> RowFunction:
         from scipy.signal import convolve as cascade

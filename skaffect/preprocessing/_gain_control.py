@@ -1,5 +1,6 @@
 """Automatic gain control."""
 
+from dataclasses import field
 from functools import partial
 from numbers import Real
 from typing import Any, ClassVar
@@ -13,6 +14,7 @@ from .._dsp.jit import Array, kernel
 from .._frame.kinds import ARBITRARY_UNIT
 from .._frame.signal import SignalDtype
 from .._steps.base import RowFunction, SignalStep
+from .._steps.definition import estimator
 from .._steps.tags import StepTags
 
 
@@ -34,6 +36,7 @@ def control_gain(x: Array, out: Array, block: int, max_gain: float) -> None:
             target[i] = min(max(source[i] / (left + (right - left) * i / block), -1.0), 1.0)
 
 
+@estimator
 class GainControl(SignalStep):
     """Divide a signal by its running peak, so that it stays within ±1 and its peaks reach 1.
 
@@ -45,35 +48,16 @@ class GainControl(SignalStep):
         Seconds around each point over which the peak is taken; longer than one heartbeat.
     max_gain : float, default=10.0
         The most that a quiet stretch is amplified, relative to the row's mean peak.
-    columns : str or list of str, optional
-        Names or kinds of the columns to change; by default every signal column.
-    rate : float, optional
-        Samples per second, for plain arrays only.
-    n_jobs : int, optional
-        Threads that share the rows.
     """
+
+    window: float = field(default=2.0, kw_only=False)
+    max_gain: float = 10.0
 
     step_tags = StepTags()
     _parameter_constraints: ClassVar = {
-        **SignalStep._parameter_constraints,
         "window": [POSITIVE],
         "max_gain": [Interval(Real, 1, None, closed="left")],
     }
-
-    def __init__(
-        self,
-        window: float = 2.0,
-        *,
-        max_gain: float = 10.0,
-        columns: Any = None,
-        rate: float | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.window = window
-        self.max_gain = max_gain
-        self.columns = columns
-        self.rate = rate
-        self.n_jobs = n_jobs
 
     def _output_dtype(self, name: Any, dtype: SignalDtype) -> SignalDtype:
         return SignalDtype(dtype.rate, dtype.signal_kind, ARBITRARY_UNIT)

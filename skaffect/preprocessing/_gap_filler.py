@@ -1,5 +1,6 @@
 """Bridging of short gaps."""
 
+from dataclasses import field
 from typing import Any, ClassVar
 
 from .._constraints import POSITIVE
@@ -7,9 +8,11 @@ from .._dsp.gaps import count_missing, fill_gaps
 from .._dsp.jit import Array
 from .._frame.signal import SignalDtype
 from .._steps.base import RowFunction, SignalStep
+from .._steps.definition import estimator
 from .._steps.tags import StepTags
 
 
+@estimator
 class GapFiller(SignalStep):
     """Draw a straight line across each short gap, and leave long ones whole.
 
@@ -19,10 +22,6 @@ class GapFiller(SignalStep):
         The longest gap to bridge, in seconds.
     ends : bool, default=True
         Also fill a short gap at a row's start or end, with the nearest sample.
-    columns : str or list of str, optional
-        Names or kinds of the columns to change; by default every signal column.
-    rate : float, optional
-        Samples per second, for plain arrays only.
 
     Examples
     --------
@@ -32,25 +31,12 @@ class GapFiller(SignalStep):
     array([[ 1.,  2.,  3., nan, nan,  6.]])
     """
 
-    step_tags = StepTags()
-    _parameter_constraints: ClassVar = {
-        **SignalStep._parameter_constraints,
-        "max_gap": [POSITIVE],
-        "ends": ["boolean"],
-    }
+    max_gap: float = field(default=1.0, kw_only=False)
+    ends: bool = True
+    n_jobs: None = field(init=False)
 
-    def __init__(
-        self,
-        max_gap: float = 1.0,
-        *,
-        ends: bool = True,
-        columns: Any = None,
-        rate: float | None = None,
-    ) -> None:
-        self.max_gap = max_gap
-        self.ends = ends
-        self.columns = columns
-        self.rate = rate
+    step_tags = StepTags()
+    _parameter_constraints: ClassVar = {"max_gap": [POSITIVE], "ends": ["boolean"]}
 
     def _row_function(self, name: Any, dtype: SignalDtype) -> RowFunction:
         longest = self.max_gap * dtype.rate + 1e-6

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._constraints import POSITIVE
+from .._constraints import POSITIVE, Rows
 from .._dsp.jit import Array
 from .._dsp.statistics import quantiles
 from .._frame.pairing import check_order
@@ -37,7 +37,7 @@ class LogCompressor(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def __init__(self, knee: float = 0.3) -> None:
         self.knee = knee
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Rows, y: Rows | None = None) -> Self:
         """Learn each column's scale."""
         self._validate_params()
         check_order(X, y=y)
@@ -46,7 +46,7 @@ class LogCompressor(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.scale_ = self.knee * np.nan_to_num(medians, nan=1.0)
         return self
 
-    def transform(self, X: Any) -> Any:
+    def transform(self, X: Rows) -> Any:
         """Return the compressed values; a DataFrame keeps its index and columns."""
         check_is_fitted(self)
         values = validate_data(self, X, reset=False, dtype=float, ensure_all_finite="allow-nan")

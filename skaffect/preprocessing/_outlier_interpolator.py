@@ -1,5 +1,6 @@
 """Replacing outliers by straight lines."""
 
+from dataclasses import field
 from itertools import pairwise
 from numbers import Integral
 from typing import Any, ClassVar
@@ -9,13 +10,14 @@ import pandas as pd
 from sklearn.utils.validation import validate_data
 
 from .._compat import Interval
-from .._constraints import POSITIVE
+from .._constraints import POSITIVE, Columns
 from .._dsp.jit import Array
 from .._dsp.statistics import quantiles
 from .._frame.columns import Dtypes, is_signal, with_columns
 from .._frame.index import has_level, level
 from .._frame.sequences import in_time_order, recording_numbers, window_times
 from .._steps.base import FrameStep
+from .._steps.definition import estimator
 from .._steps.tags import StepTags
 from ._pooled import number_table, select_poolable
 
@@ -49,6 +51,7 @@ def without_outliers(values: Array, times: Array, threshold: float, window: int 
     return result
 
 
+@estimator
 class OutlierInterpolator(FrameStep):
     """Replace outliers by linear interpolation; on features, it reads a recording's other windows.
 
@@ -78,19 +81,15 @@ class OutlierInterpolator(FrameStep):
     array([60., 62., 64., 66., 63.])
     """
 
+    threshold: float = field(default=3, kw_only=False)
+    window: int | None = None
+    columns: Columns = None
+
     step_tags = StepTags(reads_other_rows="recording")
     _parameter_constraints: ClassVar = {
-        **FrameStep._parameter_constraints,
         "threshold": [POSITIVE],
         "window": [Interval(Integral, 3, None, closed="left"), None],
     }
-
-    def __init__(
-        self, threshold: float = 3, *, window: int | None = None, columns: Any = None
-    ) -> None:
-        self.threshold = threshold
-        self.window = window
-        self.columns = columns
 
     def _as_frame(self, X: Any, reset: bool) -> tuple[pd.DataFrame, dict[Any, Any], int | None]:
         if isinstance(X, pd.DataFrame | pd.Series):

@@ -1,6 +1,7 @@
 """Change of sampling rate."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import field
 from functools import partial
 from typing import Any, ClassVar
 
@@ -13,11 +14,13 @@ from .._dsp.jit import Array
 from .._frame.columns import Dtypes, is_signal, select_columns
 from .._frame.signal import SignalDtype, check_rate
 from .._steps.base import RowFunction, SignalStep
+from .._steps.definition import estimator
 from .._steps.tags import StepTags
 
 MAX_RATIO = 100_000
 
 
+@estimator
 class Resampler(SignalStep):
     """Bring signals to another rate, by any ratio, without aliasing.
 
@@ -34,8 +37,6 @@ class Resampler(SignalStep):
         Names or kinds of the columns to change; by default all that `target` covers.
     rate : float, optional
         The input's samples per second, for plain arrays only.
-    n_jobs : int, optional
-        Threads that share the rows.
 
     Attributes
     ----------
@@ -43,24 +44,10 @@ class Resampler(SignalStep):
         The new rate of each column.
     """
 
-    step_tags = StepTags()
-    _parameter_constraints: ClassVar = {
-        **SignalStep._parameter_constraints,
-        "target": [POSITIVE, Mapping, callable],
-    }
+    target: float | Mapping[str, float] | Callable[[SignalDtype], float] = field(kw_only=False)
 
-    def __init__(
-        self,
-        target: float | Mapping[str, float] | Callable[[SignalDtype], float],
-        *,
-        columns: Any = None,
-        rate: float | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.target = target
-        self.columns = columns
-        self.rate = rate
-        self.n_jobs = n_jobs
+    step_tags = StepTags()
+    _parameter_constraints: ClassVar = {"target": [POSITIVE, Mapping, callable]}
 
     def _select(self, dtypes: Dtypes) -> list[Any]:
         allowed = super()._select(dtypes)

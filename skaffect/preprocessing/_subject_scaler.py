@@ -1,6 +1,8 @@
 """Scaling of each person by their own statistics."""
 
 import warnings
+from collections.abc import Hashable, Sequence
+from dataclasses import field
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,7 +12,7 @@ from sklearn.utils.multiclass import type_of_target
 from xxhash import xxh3_64_digest, xxh3_64_intdigest
 
 from .._compat import StrOptions
-from .._constraints import COUNT
+from .._constraints import COUNT, Columns
 from .._dsp.gaps import finite
 from .._dsp.jit import Array, kernel
 from .._dsp.statistics import QUARTILES, moments, quantiles
@@ -19,6 +21,7 @@ from .._frame.index import has_level, level, subject_rows, subjects
 from .._frame.kinds import ARBITRARY_UNIT
 from .._frame.signal import SignalDtype
 from .._steps.base import FrameStep
+from .._steps.definition import estimator
 from .._steps.tags import StepTags
 from ._pooled import is_poolable, map_rows, number_table, pool
 from ._population import ClassMix, Population
@@ -70,6 +73,7 @@ def _fingerprints(frame: pd.DataFrame, signals: list[Any], numbers: list[Any]) -
     return np.fromiter(digests, np.uint64, len(frame))
 
 
+@estimator
 class SubjectScaler(FrameStep):
     """Scale each subject by statistics of their own rows: this step reads other rows.
 
@@ -120,8 +124,14 @@ class SubjectScaler(FrameStep):
     [0.0, 15.0, 0.0, 5.0]
     """
 
+    method: str = field(default="zscore", kw_only=False)
+    baseline: Hashable | Sequence[Hashable] = None
+    min_rows: int | None = None
+    columns: Columns = None
+    use_labels: bool = False
+    trust_names: bool = False
+
     _parameter_constraints: ClassVar = {
-        **FrameStep._parameter_constraints,
         "method": [StrOptions({*_SPREAD_METHODS, "subtract", "ratio"})],
         "baseline": "no_validation",
         "min_rows": [COUNT, None],
@@ -129,23 +139,6 @@ class SubjectScaler(FrameStep):
         "trust_names": ["boolean"],
     }
     _wanted = "a signal or number column"
-
-    def __init__(
-        self,
-        method: str = "zscore",
-        *,
-        baseline: Any = None,
-        min_rows: int | None = None,
-        columns: Any = None,
-        use_labels: bool = False,
-        trust_names: bool = False,
-    ) -> None:
-        self.method = method
-        self.baseline = baseline
-        self.min_rows = min_rows
-        self.columns = columns
-        self.use_labels = use_labels
-        self.trust_names = trust_names
 
     @property
     def step_tags(self) -> StepTags:
@@ -158,9 +151,8 @@ class SubjectScaler(FrameStep):
         )
 
     def _baselines(self) -> tuple[Any, ...]:
-        if self.baseline is None:
-            return ()
-        return tuple(self.baseline) if is_list_like(self.baseline) else (self.baseline,)
+        given: Any = () if self.baseline is None else self.baseline
+        return tuple(given) if is_list_like(given) else (given,)
 
     def _accepts(self, dtype: Any) -> bool:
         return is_poolable(dtype)

@@ -1,5 +1,6 @@
 """Clipping to quantiles."""
 
+from dataclasses import field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,6 +14,7 @@ from .._dsp.statistics import quantiles
 from .._frame.columns import Dtypes, array_of, is_signal, with_columns
 from .._frame.index import subject_rows
 from .._steps.base import SignalStep
+from .._steps.definition import estimator
 from .._steps.tags import StepTags
 from ._pooled import map_rows, number_table, pool, select_poolable
 
@@ -25,6 +27,7 @@ def _clip(x: Array, low: float, high: float, out: Array) -> None:
         out[i] = value if abs(x[i]) < np.inf else np.nan
 
 
+@estimator
 class Winsorizer(SignalStep):
     """Clip values to two quantiles; with ``scope="subject"`` it reads a subject's other rows.
 
@@ -38,8 +41,6 @@ class Winsorizer(SignalStep):
     columns : str or list of str, optional
         Names or kinds of the columns to change. By default every signal column; in a frame
         without any, and unless ``scope="row"``, every number column.
-    rate : float, optional
-        Samples per second, for plain arrays only.
 
     Attributes
     ----------
@@ -47,27 +48,16 @@ class Winsorizer(SignalStep):
         With ``scope="fit"``, the lower and upper limit of each column.
     """
 
+    lower: float = field(default=0.03, kw_only=False)
+    upper: float = field(default=0.97, kw_only=False)
+    scope: str = "row"
+    n_jobs: None = field(init=False)
+
     _parameter_constraints: ClassVar = {
-        **SignalStep._parameter_constraints,
         "lower": [FRACTION],
         "upper": [FRACTION],
         "scope": [StrOptions({"row", "subject", "fit"})],
     }
-
-    def __init__(
-        self,
-        lower: float = 0.03,
-        upper: float = 0.97,
-        *,
-        scope: str = "row",
-        columns: Any = None,
-        rate: float | None = None,
-    ) -> None:
-        self.lower = lower
-        self.upper = upper
-        self.scope = scope
-        self.columns = columns
-        self.rate = rate
 
     @property
     def step_tags(self) -> StepTags:

@@ -1,7 +1,6 @@
 """The fear recognition system of Miranda et al. (2021), doi:10.3390/s21051587."""
 
-from typing import Any
-
+from sklearn.base import BaseEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
@@ -9,6 +8,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
+from .._constraints import Seed
 from .._frame.columns import OfKind
 from .._physiology.eda import MEDIAN_WINDOW_S
 from ..features import Cached, FearFeatures
@@ -50,8 +50,8 @@ def fear_pipeline(
     classifier: str = "ensemble",
     *,
     per_subject: bool = True,
-    sampler: Any = None,
-    random_state: Any = 0,
+    sampler: BaseEstimator | None = None,
+    random_state: Seed = 0,
 ) -> Pipeline:
     """Return a Pipeline that takes 20 s windows after `fear_preprocessing`, and answers for each.
 

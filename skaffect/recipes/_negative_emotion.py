@@ -7,6 +7,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler
 
+from .._constraints import Seed
 from .._frame.columns import OfKind
 from ..features import Cached, NegativeEmotionFeatures
 from ..preprocessing import (
@@ -43,7 +44,7 @@ def _classifiers(random_state: Any) -> dict[str, list[tuple[str, Any]]]:
     }
 
 
-def negative_emotion_pipeline(classifier: str = "lstm", *, random_state: Any = 0) -> Pipeline:
+def negative_emotion_pipeline(classifier: str = "lstm", *, random_state: Seed = 0) -> Pipeline:
     """Return a Pipeline that takes recordings of ECG, EDA and temperature, and answers for each.
 
     It finds beats by Pan and Tompkins' method, brings temperature down to 50 Hz and low-passes it

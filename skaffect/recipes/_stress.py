@@ -1,7 +1,5 @@
 """Stress from one window of any physiological signals."""
 
-from typing import Any
-
 import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier, VotingClassifier
 from sklearn.impute import SimpleImputer
@@ -9,13 +7,14 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
+from .._constraints import Columns, Seed
 from .._frame.columns import KnownKinds
 from ..features import Cached, PhysioFeatures
 from ..preprocessing import LogCompressor, SubjectScaler
 
 
 def stress_pipeline(
-    per_subject: bool = False, *, columns: Any = None, random_state: Any = 0
+    per_subject: bool = False, *, columns: Columns = None, random_state: Seed = 0
 ) -> Pipeline:
     """Return a Pipeline that takes a frame of raw windows, and answers for each.
 

@@ -20,6 +20,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from .._compat import HasMethods
+from .._constraints import Rows
 from .._dsp.jit import Array
 from .._frame.pairing import OrderedClassifier, OrderedRegressor, check_order
 from .._frame.rows import check_rows_cover, count_rows, mean_by_row, row_numbers, without_rows
@@ -45,10 +46,10 @@ def _weight_parameter(estimator: Any) -> str:
 class _WindowEstimator(MetaEstimatorMixin, BaseEstimator):
     _parameter_constraints: ClassVar = {"estimator": [HasMethods(["fit", "predict"])]}
 
-    def __init__(self, estimator: Any) -> None:
+    def __init__(self, estimator: BaseEstimator) -> None:
         self.estimator = estimator
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, **fit_params: Any) -> Self:
+    def fit(self, X: Rows, y: Rows, sample_weight: Rows | None = None, **fit_params: Any) -> Self:
         """Fit on the windows `X`, each with the label of its row.
 
         Parameters
@@ -101,12 +102,13 @@ class _WindowEstimator(MetaEstimatorMixin, BaseEstimator):
         values, rows = self._per_window(X, method), row_numbers(X)
         return values if rows is None else mean_by_row(np.asarray(values), rows)
 
-    def predict_windows(self, X: Any, method: str = "predict") -> pd.Series | pd.DataFrame:
+    def predict_windows(self, X: Rows, method: str = "predict") -> pd.Series | pd.DataFrame:
         """Return the time course: the estimator's `method` for each window, with the index of `X`.
 
         For a whole Pipeline, use the function `predict_windows`.
         """
-        values, index = self._per_window(X, method), X.index if hasattr(X, "iloc") else None
+        values = self._per_window(X, method)
+        index = X.index if isinstance(X, pd.DataFrame | pd.Series) else None
         if np.ndim(values) == 1:
             return pd.Series(values, index, name=method)
         return pd.DataFrame(values, index, None if method == "predict" else self.classes_)
@@ -138,7 +140,7 @@ class WindowClassifier(OrderedClassifier, _WindowEstimator):
 
     step_tags = StepTags(learns=True, reads_other_rows="recording")
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Rows) -> Array:
         """Return one class per row."""
         check_is_fitted(self, "estimator_")
         rows = row_numbers(X)
@@ -165,12 +167,12 @@ class WindowClassifier(OrderedClassifier, _WindowEstimator):
         return "decision_function" if hasattr(self, "decision_function") and not per_pair else None
 
     @available_if(_inner_has("predict_proba"))
-    def predict_proba(self, X: Any) -> Array:
+    def predict_proba(self, X: Rows) -> Array:
         """Return each row's class probabilities, the mean over its windows."""
         return self._per_row(X, "predict_proba")
 
     @available_if(_inner_has("decision_function"))
-    def decision_function(self, X: Any) -> Array:
+    def decision_function(self, X: Rows) -> Array:
         """Return each row's decision values, the mean over its windows."""
         return self._per_row(X, "decision_function")
 
@@ -192,7 +194,7 @@ class WindowRegressor(OrderedRegressor, _WindowEstimator):
 
     step_tags = StepTags(learns=True, reads_other_rows="recording")
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Rows) -> Array:
         """Return each row's prediction, the mean over its windows."""
         return self._per_row(X, "predict")
 
@@ -202,7 +204,9 @@ class WindowRegressor(OrderedRegressor, _WindowEstimator):
         return tags
 
 
-def predict_windows(model: Any, X: Any, method: str = "predict") -> pd.Series | pd.DataFrame:
+def predict_windows(
+    model: BaseEstimator, X: Rows, method: str = "predict"
+) -> pd.Series | pd.DataFrame:
     """Return the time course behind a fitted model's answers, indexed by window.
 
     Parameters

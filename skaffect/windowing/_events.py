@@ -1,14 +1,15 @@
 """From button presses to segments, and from events to one row each."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from .._compat import validate_params
-from .._constraints import NOT_NEGATIVE, POSITIVE
+from .._constraints import NOT_NEGATIVE, POSITIVE, Table
 from .._dsp.jit import Array
 from .._frame.grid import SLACK_S, Pieces, row_durations, row_starts, take_pieces, timed_columns
 from .._frame.index import EVENT_ONSET, UNMARKED, level
@@ -26,7 +27,12 @@ def _spans(protocol: Any, n_tags: int | None) -> tuple[list[tuple[Any, int, int]
     return spans, max(last for *_, last in spans) + 1 if n_tags is None else n_tags
 
 
-def segments_from_tags(tags: Any, protocol: Any, *, n_tags: int | None = None) -> pd.DataFrame:
+def segments_from_tags(
+    tags: pd.DataFrame | Mapping[Any, ArrayLike],
+    protocol: Sequence[Hashable] | Mapping[Any, tuple[int, int]],
+    *,
+    n_tags: int | None = None,
+) -> pd.DataFrame:
     """Return the table of segments that button presses mark, for `cut` and `make_windows`.
 
     Parameters
@@ -80,7 +86,7 @@ def segments_from_tags(tags: Any, protocol: Any, *, n_tags: int | None = None) -
     {"before": [NOT_NEGATIVE], "after": [POSITIVE]}, prefer_skip_nested_validation=True
 )
 def make_epochs(
-    X: pd.DataFrame, events: Any, before: float = 5, after: float = 10
+    X: pd.DataFrame, events: Table, before: float = 5, after: float = 10
 ) -> tuple[pd.DataFrame, Array]:
     """Cut one row around each event, without copying samples.
 

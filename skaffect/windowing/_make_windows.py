@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._compat import StrOptions, validate_params
-from .._constraints import FRACTION
+from .._constraints import FRACTION, Rows
 from .._dsp.jit import Array
 from .._frame.columns import is_signal
 from .._frame.grid import (
@@ -37,7 +37,7 @@ _MOST_CLASSES = 20  # beyond this, labels are not listed one by one
 )
 def make_windows(
     X: pd.DataFrame,
-    y: Any,
+    y: Rows | None,
     length: float,
     step: float | None = None,
     *,

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._constraints import Table
 from .._dsp.jit import Array
 from .._frame.grid import SLACK_S, Pieces, row_durations, row_starts, take_pieces, timed_columns
 from .._frame.index import has_level, level
@@ -159,7 +160,7 @@ def report_unused_rows(X: pd.DataFrame, used: Array, lacking: str) -> None:
         )
 
 
-def cut(X: pd.DataFrame, segments: Any, *, name: str | None = None) -> tuple[pd.DataFrame, Array]:
+def cut(X: pd.DataFrame, segments: Table, *, name: str | None = None) -> tuple[pd.DataFrame, Array]:
     """Cut recordings into labelled segments, without copying samples.
 
     Parameters

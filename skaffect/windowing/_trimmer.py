@@ -1,6 +1,7 @@
 """Dropping the ends of recordings."""
 
 import warnings
+from dataclasses import field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,9 +12,11 @@ from .._frame.columns import is_timed
 from .._frame.grid import Pieces, row_durations, take_pieces, timed_columns
 from .._frame.index import ALREADY_CUT, has_level, level
 from .._steps.base import FrameStep
+from .._steps.definition import estimator
 from .._steps.tags import StepTags
 
 
+@estimator
 class Trimmer(FrameStep):
     """Drop seconds from the start and the end of each row, without copying samples.
 
@@ -41,27 +44,18 @@ class Trimmer(FrameStep):
     ann     0         30.0   <eda 60 s at 4 Hz>
     """
 
+    start: float = field(default=0, kw_only=False)
+    end: float = field(default=0, kw_only=False)
+    uncut_only: bool = False
+    rate: float | None = None
+
     step_tags = StepTags(changes_rows=True)
     _parameter_constraints: ClassVar = {
-        **FrameStep._parameter_constraints,
         "start": [NOT_NEGATIVE],
         "end": [NOT_NEGATIVE],
         "uncut_only": ["boolean"],
     }
     _wanted = "a signal or beats column"
-
-    def __init__(
-        self,
-        start: float = 0,
-        end: float = 0,
-        *,
-        uncut_only: bool = False,
-        rate: float | None = None,
-    ) -> None:
-        self.start = start
-        self.end = end
-        self.uncut_only = uncut_only
-        self.rate = rate
 
     def _accepts(self, dtype: Any) -> bool:
         return is_timed(dtype)

@@ -1,5 +1,6 @@
 """Windows inside a Pipeline."""
 
+from dataclasses import field
 from typing import Any, ClassVar
 
 import pandas as pd
@@ -7,9 +8,11 @@ import pandas as pd
 from .._frame.columns import is_timed
 from .._frame.grid import GRID_CONSTRAINTS, check_grid, take_pieces, window_grid
 from .._steps.base import FrameStep
+from .._steps.definition import estimator
 from .._steps.tags import StepTags
 
 
+@estimator
 class Windower(FrameStep):
     """Cut each row into windows, without copying samples.
 
@@ -51,32 +54,17 @@ class Windower(FrameStep):
     bo      1         0.0   1    <eda 20 s at 4 Hz>
     """
 
-    step_tags = StepTags(changes_rows=True)
-    _parameter_constraints: ClassVar = {
-        **FrameStep._parameter_constraints,
-        **GRID_CONSTRAINTS,
-        "kind": [str],
-    }
-    _wanted = "a signal or beats column"
+    length: float = field(kw_only=False)
+    step: float | None = field(default=None, kw_only=False)
+    trim: float | tuple[float, float] = 0
+    last: float | None = None
+    until: str = "shortest"
+    rate: float | None = None
+    kind: str = "other"
 
-    def __init__(
-        self,
-        length: float,
-        step: float | None = None,
-        *,
-        trim: float | tuple[float, float] = 0,
-        last: float | None = None,
-        until: str = "shortest",
-        rate: float | None = None,
-        kind: str = "other",
-    ) -> None:
-        self.length = length
-        self.step = step
-        self.trim = trim
-        self.last = last
-        self.until = until
-        self.rate = rate
-        self.kind = kind
+    step_tags = StepTags(changes_rows=True)
+    _parameter_constraints: ClassVar = {**GRID_CONSTRAINTS, "kind": [str]}
+    _wanted = "a signal or beats column"
 
     def _accepts(self, dtype: Any) -> bool:
         return is_timed(dtype)

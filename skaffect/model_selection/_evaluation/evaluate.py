@@ -1,17 +1,18 @@
 """One call from pipelines and data to scores that can be published."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import combinations, product
 from numbers import Integral, Real
 from typing import Any
 
 import pandas as pd
-from sklearn.base import is_classifier
+from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils import check_random_state
 
 from ..._compat import HasMethods, Interval, validate_params
-from ..._constraints import POSITIVE
+from ..._constraints import POSITIVE, Rows, Scoring, Seed
+from ..._frame.folds import Folds
 from ..._frame.pairing import check_order
 from .baselines import baseline_rows
 from .columns import telling_columns
@@ -46,15 +47,15 @@ _MOST_RESAMPLES = 100_000
     prefer_skip_nested_validation=False,
 )
 def evaluate(
-    estimators: Any,
-    X: Any,
-    y: Any,
+    estimators: BaseEstimator | Sequence[BaseEstimator] | Mapping[str, BaseEstimator],
+    X: Rows,
+    y: Rows,
     *,
-    cv: Any = None,
-    groups: Any = None,
-    scoring: Any = None,
-    pos_label: Any = None,
-    scored: Any = None,
+    cv: Folds = None,
+    groups: Rows | None = None,
+    scoring: Scoring = None,
+    pos_label: Hashable = None,
+    scored: Rows | None = None,
     audit: bool = True,
     confounds: Mapping[str, Any] | None = None,
     window_length: float | None = None,
@@ -62,7 +63,7 @@ def evaluate(
     confidence: float = 0.95,
     return_estimator: bool = False,
     n_jobs: int | None = None,
-    random_state: Any = 0,
+    random_state: Seed = 0,
     progress: bool | None = None,
 ) -> Evaluation:
     """Cross-validate models on unseen subjects, compare them, and audit the result for leaks.

@@ -4,6 +4,7 @@ from numbers import Real
 from typing import Any
 
 from sklearn import get_config
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
@@ -38,7 +39,7 @@ def splits_by_row(part: Any) -> bool:
     )
 
 
-def group_parameters(model: Any) -> list[str]:
+def group_parameters(model: BaseEstimator) -> list[str]:
     """Return the parameters of the `model`'s ``fit`` that take one group per row.
 
     Examples
