@@ -155,7 +155,7 @@ def test_a_difference_of_fahrenheit_is_not_converted_as_a_level():
         (lambda x: np.sqrt(x), "µS^1/2"),
         (lambda x: np.log(x), "log(µS)"),
         (lambda x: 2**x, "power(µS)"),
-        (lambda x: x * one("acc", [1] * 80), "µS·g"),
+        (lambda x: x * one("acc", [1] * 80), "g·µS"),
     ],
 )
 def test_other_quantities_do_not_pass_for_the_signal(function, unit):

@@ -34,10 +34,8 @@ def signals_from_arrow(dtype: Any, values: Any, memory: Any = None) -> Any:
         samples, edges = chunk.values.to_numpy(zero_copy_only=False), chunk.offsets.to_numpy()
         lengths = np.where(chunk.is_null().to_numpy(zero_copy_only=False), MISSING, np.diff(edges))
         if whole is not None and np.may_share_memory(whole, samples):
-            samples, edges = (
-                whole,
-                edges + (samples.ctypes.data - whole.ctypes.data) // number.itemsize,
-            )
+            edges = edges + (samples.ctypes.data - whole.ctypes.data) // number.itemsize
+            samples = whole
         parts.append(parts[0]._over(samples, cls.row_table(start=edges[:-1], length=lengths)))
     joined = cls._concat_same_type(parts)
     return cls(joined.buffer, joined._rows, dtype)

@@ -80,7 +80,7 @@ def kind_of(dtype: Any) -> str | None:
 
 
 def array_of(X: pd.DataFrame | dict[Any, Any], name: Any) -> Any:
-    """Return a column of cells to read from quickly."""
+    """Return a column's array, without the cost of building a Series."""
     return X[name] if isinstance(X, dict) else column_array(X, X.columns.get_loc(name))
 
 

@@ -20,17 +20,7 @@ from .kinds import (
 # The operands of these ufuncs are in one unit, and so is the result.
 _SAME_UNIT = {
     *(np.add, np.subtract, np.hypot, np.maximum, np.minimum, np.fmax, np.fmin, np.remainder),
-    *(
-        np.fmod,
-        np.negative,
-        np.positive,
-        np.absolute,
-        np.fabs,
-        np.rint,
-        np.floor,
-        np.ceil,
-        np.trunc,
-    ),
+    *(np.negative, np.positive, np.absolute, np.fabs, np.rint, np.floor, np.ceil, np.trunc),
 }
 _EXPONENTS: dict[np.ufunc, float] = {
     np.square: 2,
@@ -66,14 +56,14 @@ def _product(factors: list[tuple[Any, float]]) -> tuple[str, str]:
         is_acceleration = unit == "g" or unit.startswith("acc in ")
         return ("acc", unit.removeprefix("acc in ")) if is_acceleration else ("other", unit)
     terms = [_term(base) + f"^{power}" * (power != 1) for base, power in powers.items()]
-    return "other", "·".join(terms) or _NO_UNIT
+    return "other", "·".join(sorted(terms)) or _NO_UNIT
 
 
 def _shared(dtypes: list[Any]) -> tuple[str, str | None]:
     """Return the kind and unit of a sum of signals. An unstated unit matches any."""
     first, last = dtypes[0], dtypes[-1]
     if first.unit and last.unit and first.unit != last.unit:
-        unitless = type(first)(first.rate, first.signal_kind, ARBITRARY_UNIT)
+        unitless = first._with_unit(ARBITRARY_UNIT)
         raise ValueError(
             f"Expected signals in one unit, or in units that convert; got {first} and {last}. To "
             f'combine them anyway, give up both units, as in astype("{unitless}").'
@@ -85,19 +75,20 @@ def _shared(dtypes: list[Any]) -> tuple[str, str | None]:
 
 
 def _converted(x: Any, is_linear: bool, dtypes: list[Any]) -> tuple[Any, Callable[..., Any]]:
-    """Return an operand as it enters the ufunc, and the function that converts its values."""
+    """Return an operand as it enters the ufunc, and the function that converts its values.
+
+    Only a linear operation, such as a sum or a scaling, leaves acceleration in its own unit.
+    """
     if isinstance(x, np.ndarray):
         return x, np.asarray
     kind, first = x.signal_kind, dtypes[0]
     if in_volts(x.unit) and in_volts(first.unit):
         gain = in_volts(x.unit) / in_volts(first.unit)
-        return type(x)(x.rate, kind, first.unit), partial(np.multiply, gain)
-    is_mixed = len(dtypes) > 1 and (
-        first.unit != dtypes[1].unit or not is_proportional(kind, x.unit)
-    )
+        return x._with_unit(first.unit), partial(np.multiply, gain)
+    is_mixed = first.unit != dtypes[-1].unit
+    is_mixed |= len(dtypes) > 1 and not is_proportional(kind, x.unit)
     if needs_conversion(kind, x.unit) and (is_mixed or (kind == "acc" and not is_linear)):
-        standard = type(x)(x.rate, kind, STANDARD_UNITS[kind])
-        return standard, partial(to_standard_unit, kind=kind, unit=x.unit)
+        return x._with_unit(STANDARD_UNITS[kind]), partial(to_standard_unit, kind=kind, unit=x.unit)
     return x, np.asarray
 
 

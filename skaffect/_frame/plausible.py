@@ -27,7 +27,7 @@ def unstated_unit(name: Any, kind: str, buffer: Array, starts: Any, lengths: Any
 def can_be_standard(
     kind: str, buffer: Array, starts: Any, lengths: Any, broken: float = _BROKEN
 ) -> bool:
-    """Return whether every row of samples may be in µS, °C or g, by a few of each."""
+    """Return whether every row may be in µS, °C or g, judging by a few of its samples."""
     starts, lengths = np.atleast_1d(starts, lengths)
     rows = np.flatnonzero(lengths > 0)
     rows = rows[:: len(rows) // _MOST_ROWS + 1, None]
@@ -67,7 +67,7 @@ def refuse_codes(name: Any, rows: list[Array], step: str) -> None:
 
 
 def unit_error(name: Any, kind: str, came: str, call: str = "") -> ValueError:
-    """Return the error for a signal that is not in the standard unit, and says not in which."""
+    """Return the error for a signal whose unit is not stated, and cannot be the standard one."""
     example = {"eda": "kOhm", "temp": "°F", "acc": "m/s²"}[kind]
     is_resistance = kind == "eda" and names_resistance(name)
     cause = "its name says that it is a resistance" if is_resistance else came

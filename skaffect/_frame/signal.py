@@ -13,7 +13,7 @@ from pandas.api.extensions import ExtensionDtype, register_extension_dtype
 from .._dsp.jit import Array, read_only
 from .arithmetic import ArithmeticArray
 from .arrow import signals_from_arrow, signals_to_arrow
-from .kinds import KINDS, needs_conversion, to_standard_unit, usual_spelling
+from .kinds import ARBITRARY_UNIT, KINDS, needs_conversion, to_standard_unit, usual_spelling
 from .ragged import MISSING, Cell, starts_of
 
 MAX_RATE = 1e6
@@ -69,7 +69,7 @@ def as_row(values: Any, what: str) -> Array:
 
 
 def sample_spans(offsets: Any, durations: Any, rate: float, available: Any) -> tuple[Any, Any]:
-    """Return the first sample and the number of samples of pieces of rows of `available` ones."""
+    """Return each piece's first sample and length, in a row that has `available` samples."""
     first = np.rint(np.minimum(offsets * rate, available)).astype(np.int64)
     length = np.rint(np.minimum(durations * rate, available)).astype(np.int64)
     # Two roundings can push a piece that fits one sample past the end.
@@ -160,6 +160,9 @@ class SignalDtype(ExtensionDtype):
     def __reduce__(self) -> tuple[Any, ...]:
         return SignalDtype, (self.rate, self.signal_kind, self.unit)
 
+    def _with_unit(self, unit: str | None) -> "SignalDtype":
+        return SignalDtype(self.rate, self.signal_kind, unit)
+
     def matches(self, other: object) -> bool:
         """Return whether `other` is this dtype, but for a unit that one of them leaves unstated."""
         return (
@@ -196,7 +199,7 @@ class SignalArray(ArithmeticArray):
     def _from_sequence(cls, scalars: Any, *, dtype: Any = None, copy: bool = False) -> Self:
         if isinstance(scalars, cls) and (own := scalars.dtype) != dtype:
             # Any unit may be given up, but none is exchanged for another without converting.
-            unitless = SignalDtype(own.rate, own.signal_kind, "a.u.")
+            unitless = own._with_unit(ARBITRARY_UNIT)
             if own.matches(dtype) or dtype == unitless:
                 return cls(scalars.buffer, scalars._rows.copy(), dtype)
         return super()._from_sequence(scalars, dtype=dtype, copy=copy)

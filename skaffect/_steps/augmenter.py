@@ -115,5 +115,5 @@ class Augmenter(SignalStep):
 
     @property
     def step_tags(self) -> StepTags:
-        """One with a `random_state` draws at random: even if seeded, by a row's place."""
+        """With a `random_state`, even a fixed one, a row's result depends on its place."""
         return StepTags(draws_at_random=hasattr(self, "random_state"))

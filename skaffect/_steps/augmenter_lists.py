@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar, TypeAlias
+from dataclasses import field
+from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
@@ -11,6 +12,7 @@ from sklearn.pipeline import Pipeline
 from .._compat import HasMethods
 from .augmenter import Augmenter, Draws
 from .base import FrameStep
+from .definition import component
 
 _One: TypeAlias = BaseEstimator | Callable[..., Any]
 Augmenters = _One | Sequence[_One] | Mapping[str, _One]
@@ -18,23 +20,17 @@ ORIGINAL = "original"
 AUGMENTERS = [list, tuple, Mapping, callable, HasMethods(["fit_transform"])]
 
 
-class Own(Augmenter):
-    """A function or a transformer, which gets each channel as a NumPy array (rows, samples)."""
+@component
+class WrappedAugmenter(Augmenter):
+    """Wraps a function or transformer, and gives it each channel as an array (rows, samples)."""
 
-    _parameter_constraints: ClassVar = {
-        **Augmenter._parameter_constraints,
-        "change": "no_validation",
-    }
-
-    def __init__(self, change: Any, *, columns: Any = None, rate: float | None = None) -> None:
-        super().__init__(columns=columns, rate=rate)
-        self.change = change
-        self.random_state = None
+    change: Any = field(kw_only=False)
+    random_state = None  # its change may draw at random
 
     def _n_keys(self) -> int:
         return 1
 
-    def _ready(self, rate: float | None, seed: int) -> Any:
+    def _seeded_function(self, rate: float | None, seed: int) -> Any:
         """Return the transformer's function, with the channel's rate and fresh draws."""
         transformer = clone(self.change, safe=False)
         if hasattr(transformer, "random_state"):
@@ -46,7 +42,7 @@ class Own(Augmenter):
     def _alter(self, x: Any, rate: float | None, keys: Any, draws: Draws) -> Any:
         change = self.change
         if hasattr(change, "fit_transform"):
-            change = self._ready(rate, int(keys[0, 0] * 2**31))
+            change = self._seeded_function(rate, int(keys[0, 0] * 2**31))
         rows = np.array(x if draws.xp is np else x.cpu().numpy())
         result = np.array(change(rows), rows.dtype)
         if result.shape != rows.shape:
@@ -57,7 +53,7 @@ class Own(Augmenter):
         return draws.array(result)
 
 
-class Chain(Own):
+class AugmenterChain(WrappedAugmenter):
     """Its `change` is a list of augmenters, which are applied in turn."""
 
     @property
@@ -69,10 +65,8 @@ class Chain(Own):
 
     def _alter(self, x: Any, rate: float | None, keys: Any, draws: Draws) -> Any:
         for step in self.change:
-            x, keys = (
-                step._alter(x, rate, keys[:, : step._n_keys()], draws),
-                keys[:, step._n_keys() :],
-            )
+            x = step._alter(x, rate, keys[:, : step._n_keys()], draws)
+            keys = keys[:, step._n_keys() :]
         return x
 
 
@@ -86,12 +80,12 @@ def _as_augmenter(given: Any) -> Augmenter:
         given._validate_params()
         return clone(given)
     if not isinstance(given, Pipeline):
-        return Own(given, columns=getattr(given, "columns", None))
+        return WrappedAugmenter(given, columns=getattr(given, "columns", None))
     steps = [_as_augmenter(step) for _, step in given.steps if step not in (None, "passthrough")]
     columns = [step.columns for step in steps] or [None]
     if any(other != columns[0] for other in columns):
         raise ValueError(f"Expected one columns= in all steps of an augmenter, got {columns}.")
-    return Chain(steps, columns=columns[0])
+    return AugmenterChain(steps, columns=columns[0])
 
 
 def _name(given: Any) -> str:

@@ -129,7 +129,7 @@ class PretextSampler(_Sampler):
     Attributes
     ----------
     task_names_ : list of str
-        Of each class.
+        The name of each class: ``"original"``, and then the tasks.
     sample_indices_ : ndarray
         The position in `X` of each returned row.
     """

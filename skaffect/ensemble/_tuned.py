@@ -22,6 +22,7 @@ from .._steps.tags import StepTags
 from ..model_selection import TPESearchCV
 
 _FEWEST_LEARNERS = 10
+_OF_THE_SEARCH = "n_trials", "scoring", "cv", "n_jobs", "random_state"
 
 
 @estimator
@@ -46,7 +47,7 @@ class TunedEnsembleRegressor(OrderedRegressor, BaseEstimator):
     Attributes
     ----------
     searches_ : list of TPESearchCV
-        For each target.
+        The fitted search of each target.
     """
 
     n_trials: int = field(default=30, kw_only=False)
@@ -58,10 +59,7 @@ class TunedEnsembleRegressor(OrderedRegressor, BaseEstimator):
 
     step_tags = StepTags(learns=True)
     _parameter_constraints: ClassVar = {
-        **{
-            k: TPESearchCV._parameter_constraints[k]
-            for k in ("n_trials", "scoring", "cv", "n_jobs", "random_state")
-        },
+        **{name: TPESearchCV._parameter_constraints[name] for name in _OF_THE_SEARCH},
         "max_learners": [Interval(Integral, _FEWEST_LEARNERS, None, closed="left")],
     }
 
@@ -83,10 +81,7 @@ class TunedEnsembleRegressor(OrderedRegressor, BaseEstimator):
             ("impute", SimpleImputer(keep_empty_features=True)),
             ("trees", RandomForestRegressor()),
         ]
-        shared = {
-            name: getattr(self, name)
-            for name in ("n_trials", "scoring", "cv", "n_jobs", "random_state")
-        }
+        shared = {name: getattr(self, name) for name in _OF_THE_SEARCH}
         return TPESearchCV(
             Pipeline(steps), [boosting | trees, bagging | trees], error_score="raise", **shared
         )

@@ -38,10 +38,8 @@ def _values_at(times: Array, values: Array, wanted: Array) -> Array:
     if not len(order):
         return np.full(len(wanted), np.nan)
     times, values = times[order], values[order]
-    edges, after = (
-        np.pad(times, 1, constant_values=(-np.inf, np.inf)),
-        np.searchsorted(times, wanted),
-    )
+    edges = np.pad(times, 1, constant_values=(-np.inf, np.inf))
+    after = np.searchsorted(times, wanted)
     is_bridged = edges[after + 1] - edges[after] <= max(_LONGEST_GAP_S, 2.1 * usual_step([times]))
     is_exact = np.abs(times[nearest(times, wanted)] - wanted) < 1e-6
     return np.where(is_bridged | is_exact, np.interp(wanted, times, values), np.nan)
@@ -149,10 +147,8 @@ def align_ratings(
     >>> align_ratings(X, ratings)[1].tolist()
     [0.25, 0.5]
     """
-    starts, tables = (
-        level(X, "start"),
-        ratings if isinstance(ratings, Mapping) else {"rating": ratings},
-    )
+    starts = level(X, "start")
+    tables = ratings if isinstance(ratings, Mapping) else {"rating": ratings}
     y = pd.DataFrame(
         {
             name: _aligned(X, _mean_trace(table, raters), starts + delay)
@@ -215,9 +211,8 @@ class DelayedRegressor(MetaEstimatorMixin, OrderedRegressor, BaseEstimator):
         self._validate_params()
         check_order(X, y=y, **fit_params)
         if self.delay:
-            check_consistent_length(
-                X, y := check_array(y, dtype=float, ensure_2d=False, input_name="y")
-            )
+            y = check_array(y, dtype=float, ensure_2d=False, input_name="y")
+            check_consistent_length(X, y)
             y = self._moved(X, y, lambda times, own: _values_at(times, own, times + self.delay))
             is_known = ~np.isnan(y.reshape(len(y), -1)).any(axis=1)
             if not is_known.any():

@@ -113,8 +113,9 @@ def f1_score(
 ) -> float:
     """Return the harmonic mean of precision and sensitivity; NaN without positive rows.
 
-    There, scikit-learn gives 0 after a false alarm and has no value otherwise, so that a subject
-    would count only when the model errs. The parameters are those of `sensitivity_score`.
+    Without positive rows, scikit-learn's F1 is 0 after a false alarm and undefined otherwise, so
+    such a subject would count only when the model errs. The parameters are those of
+    `sensitivity_score`.
 
     Examples
     --------

@@ -1,21 +1,21 @@
 """The splitter that trains on some data sets and tests on another."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, ClassVar
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import BaseCrossValidator
 
-from .._constraints import Rows
 from .._dsp.jit import Array
 from .._frame.columns import frame_dtypes, is_timed
 from .._frame.folds import Split, group_codes
 from .._frame.index import subjects
-from .._frame.pairing import check_order
+from .._steps.definition import component
+from ._split import Splitter
 
 
-class LeaveOneDatasetOut(BaseCrossValidator):
+@component
+class LeaveOneDatasetOut(Splitter):
     """Test on each data set in turn, in sorted order, and train on the others.
 
     A row's data set is what precedes the slash in its subject's name, as the loaders write it:
@@ -37,20 +37,10 @@ class LeaveOneDatasetOut(BaseCrossValidator):
     [(array([0, 1]), array([2]))]
     """
 
-    __metadata_request__split: ClassVar = {"groups": True}
+    train: str | Sequence[str] | None = None
+    test: str | Sequence[str] | None = None
 
-    def __init__(
-        self, *, train: str | Sequence[str] | None = None, test: str | Sequence[str] | None = None
-    ) -> None:
-        self.train = train
-        self.test = test
-
-    def split(self, X: Rows, y: Rows | None = None, groups: Rows | None = None) -> Iterator[Split]:
-        """Yield the positions of training and test rows.
-
-        Subjects are `groups` where given, and otherwise read from the index of `X`.
-        """
-        check_order(X, y=y)
+    def _splits(self, X: Any, y: Any, groups: Any) -> list[Split]:
         sets = _dataset_names(X, groups)
         present = sorted(sets.unique())
         train, test = (_chosen(names, present) for names in (self.train, self.test))
@@ -63,13 +53,7 @@ class LeaveOneDatasetOut(BaseCrossValidator):
             )
         for name, (is_train, is_test) in zip(tested, splits, strict=True):
             _check_channels(X, is_train, is_test, name)
-        return iter([(np.flatnonzero(a), np.flatnonzero(b)) for a, b in splits])
-
-    def get_n_splits(
-        self, X: Rows | None = None, y: Rows | None = None, groups: Rows | None = None
-    ) -> int:
-        """Return the number of data sets that are tested."""
-        return len(list(self.split(X, y, groups)))
+        return [(np.flatnonzero(a), np.flatnonzero(b)) for a, b in splits]
 
 
 def _dataset_names(X: Any, groups: Any) -> pd.Index:

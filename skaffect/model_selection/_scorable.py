@@ -1,16 +1,15 @@
 """Keep undefined scores out of scikit-learn's searches."""
 
-from collections.abc import Iterator
-from typing import ClassVar
+from typing import Any
 
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator
 
-from .._constraints import Rows
 from .._frame.folds import Split, class_codes
+from ._split import Splitter
 
 
-class ScorableFolds(BaseCrossValidator):
+class ScorableFolds(Splitter):
     """Keep only those splits of a splitter whose test rows hold every class.
 
     One undefined score makes every candidate's mean NaN in ``GridSearchCV``, which then returns
@@ -30,15 +29,12 @@ class ScorableFolds(BaseCrossValidator):
     [[2, 3]]
     """
 
-    __metadata_request__split: ClassVar = {"groups": True}
-
     def __init__(self, cv: BaseCrossValidator) -> None:
         if isinstance(cv, str) or not hasattr(cv, "split"):
             raise TypeError(f"Expected a splitter, such as SubjectKFold(5); got {cv!r}.")
         self.cv = cv
 
-    def split(self, X: Rows, y: Rows | None = None, groups: Rows | None = None) -> Iterator[Split]:
-        """Yield the positions of training and test rows."""
+    def _splits(self, X: Any, y: Any, groups: Any) -> list[Split]:
         classes = class_codes(y)
         if classes is None:
             raise ValueError("ScorableFolds expected y to hold one class per row.")
@@ -52,10 +48,4 @@ class ScorableFolds(BaseCrossValidator):
                 f"Expected a test fold with all {classes.max() + 1} classes, but {self.cv!r} makes "
                 "none. Use larger folds, such as those of SubjectKFold(3, stratify=True)."
             )
-        return iter(splits)
-
-    def get_n_splits(
-        self, X: Rows | None = None, y: Rows | None = None, groups: Rows | None = None
-    ) -> int:
-        """Return the number of splits that are kept."""
-        return len(list(self.split(X, y, groups)))
+        return splits

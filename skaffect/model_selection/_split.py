@@ -1,6 +1,7 @@
 """Splitters that keep each subject on one side."""
 
 from collections.abc import Iterator
+from dataclasses import field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,25 +9,40 @@ from sklearn.model_selection import BaseCrossValidator, GroupKFold, KFold, Strat
 
 from .._constraints import Rows, Seed
 from .._dsp.jit import Array
-from .._frame.folds import group_codes
+from .._frame.folds import Split, group_codes
 from .._frame.pairing import check_order
+from .._steps.definition import component
 
 
-class _SubjectSplitter(BaseCrossValidator):
+class Splitter(BaseCrossValidator):
+    """The base of skaffect's splitters. A subclass defines ``_splits(X, y, groups)``."""
+
     # Under metadata routing, take groups where they are given, as the stock group splitters do.
     __metadata_request__split: ClassVar = {"groups": True}
 
-    def _folds(self, codes: Array, y: Any) -> Iterator[tuple[Array, Array]]:
-        raise NotImplementedError
-
-    def split(
-        self, X: Rows, y: Rows | None = None, groups: Rows | None = None
-    ) -> Iterator[tuple[Array, Array]]:
+    def split(self, X: Rows, y: Rows | None = None, groups: Rows | None = None) -> Iterator[Split]:
         """Yield the positions of training and test rows.
 
         Subjects are `groups` where given, and otherwise read from the index of `X`.
         """
         check_order(X, y=y)
+        return iter(self._splits(X, y, groups))
+
+    def get_n_splits(
+        self, X: Rows | None = None, y: Rows | None = None, groups: Rows | None = None
+    ) -> int:
+        """Return the number of splits that `split` yields for the same arguments."""
+        return self._count(X, y, groups)
+
+    def _count(self, X: Any, y: Any, groups: Any) -> int:
+        return len(list(self.split(X, y, groups)))
+
+
+class _SubjectSplitter(Splitter):
+    def _folds(self, codes: Array, y: Any) -> Iterator[Split]:
+        raise NotImplementedError
+
+    def _splits(self, X: Any, y: Any, groups: Any) -> Iterator[Split]:
         codes = group_codes(X, groups)
         found, needed = len(np.unique(codes)), getattr(self, "n_splits", 2)
         if found < needed:
@@ -51,17 +67,15 @@ class LeaveOneSubjectOut(_SubjectSplitter):
     [[1], [0, 2]]
     """
 
-    def _folds(self, codes: Array, y: Any) -> Iterator[tuple[Array, Array]]:
+    def _folds(self, codes: Array, y: Any) -> Iterator[Split]:
         for code in np.unique(codes):
             yield np.flatnonzero(codes != code), np.flatnonzero(codes == code)
 
-    def get_n_splits(
-        self, X: Rows | None = None, y: Rows | None = None, groups: Rows | None = None
-    ) -> int:
-        """Return the number of subjects."""
+    def _count(self, X: Any, y: Any, groups: Any) -> int:
         return len(np.unique(group_codes(X, groups)))
 
 
+@component
 class SubjectKFold(_SubjectSplitter):
     """Divide subjects into folds, and test on each fold in turn.
 
@@ -78,29 +92,20 @@ class SubjectKFold(_SubjectSplitter):
         For `shuffle`.
     """
 
-    def __init__(
-        self,
-        n_splits: int = 5,
-        *,
-        stratify: bool = False,
-        shuffle: bool = False,
-        random_state: Seed = None,
-    ) -> None:
-        KFold(n_splits, shuffle=shuffle, random_state=random_state)  # for its checks
-        self.n_splits = n_splits
-        self.stratify = stratify
-        self.shuffle = shuffle
-        self.random_state = random_state
+    n_splits: int = field(default=5, kw_only=False)
+    stratify: bool = False
+    shuffle: bool = False
+    random_state: Seed = None
 
-    def _folds(self, codes: Array, y: Any) -> Iterator[tuple[Array, Array]]:
+    def __post_init__(self) -> None:
+        KFold(self.n_splits, shuffle=self.shuffle, random_state=self.random_state)  # for its checks
+
+    def _folds(self, codes: Array, y: Any) -> Iterator[Split]:
         if self.stratify and y is None:
             raise ValueError("SubjectKFold(stratify=True) expected the labels y, got None.")
         stock = StratifiedGroupKFold if self.stratify else GroupKFold
         seed = self.random_state if self.shuffle else None  # stacking sets one on any splitter
         return stock(self.n_splits, shuffle=self.shuffle, random_state=seed).split(codes, y, codes)
 
-    def get_n_splits(
-        self, X: Rows | None = None, y: Rows | None = None, groups: Rows | None = None
-    ) -> int:
-        """Return `n_splits`."""
+    def _count(self, X: Any, y: Any, groups: Any) -> int:
         return self.n_splits

@@ -2,14 +2,14 @@
 
 import warnings
 from collections.abc import Iterator
+from dataclasses import field
 from numbers import Integral
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import BaseCrossValidator
 
-from .._compat import Interval, StrOptions, validate_params
+from .._compat import Interval, StrOptions, validate_parameter_constraints
 from .._constraints import NOT_NEGATIVE, POSITIVE, Rows
 from .._dsp.jit import Array
 from .._frame.folds import (
@@ -23,7 +23,9 @@ from .._frame.folds import (
 from .._frame.grid import row_starts
 from .._frame.index import has_level, rows_by_code, subjects
 from .._frame.pairing import check_order
+from .._steps.definition import component
 from ._overlap import overlaps_test, row_spans
+from ._split import Splitter
 
 
 class _Fold(NamedTuple):
@@ -45,7 +47,8 @@ def _deal_blocks(series: Array, starts: Array, n_splits: int) -> Array:
     return folds
 
 
-class WithinSubjectKFold(BaseCrossValidator):
+@component
+class WithinSubjectKFold(Splitter):
     """Train and test on one subject at a time, holding out whole recordings or blocks of time.
 
     Each subject in sorted order gets `n_splits` splits, and `split_subjects` says whose each is.
@@ -96,70 +99,51 @@ class WithinSubjectKFold(BaseCrossValidator):
     ['ann', 'ann', 'ann']
     """
 
-    __metadata_request__split: ClassVar = {"groups": True}
+    n_splits: int = field(default=5, kw_only=False)
+    hold_out: str = "recordings"
+    stratify: bool | str = "auto"
+    window_length: float | None = None
+    gap: float = 0
+    one_class: str = "skip"
+    shuffle: bool = False
+    random_state: int | None = None
 
-    @validate_params(
-        {
-            "n_splits": [Interval(Integral, 2, None, closed="left")],
-            "hold_out": [StrOptions({"recordings", "blocks"})],
-            "stratify": ["boolean", StrOptions({"auto"})],
-            "window_length": [POSITIVE, None],
-            "gap": [NOT_NEGATIVE],
-            "one_class": [StrOptions({"skip", "keep", "raise"})],
-            "shuffle": ["boolean"],
-            "random_state": [Interval(Integral, 0, None, closed="left"), None],
-        },
-        prefer_skip_nested_validation=True,
-    )
-    def __init__(
-        self,
-        n_splits: int = 5,
-        *,
-        hold_out: str = "recordings",
-        stratify: bool | str = "auto",
-        window_length: float | None = None,
-        gap: float = 0,
-        one_class: str = "skip",
-        shuffle: bool = False,
-        random_state: int | None = None,
-    ) -> None:
+    _parameter_constraints: ClassVar = {
+        "n_splits": [Interval(Integral, 2, None, closed="left")],
+        "hold_out": [StrOptions({"recordings", "blocks"})],
+        "stratify": ["boolean", StrOptions({"auto"})],
+        "window_length": [POSITIVE, None],
+        "gap": [NOT_NEGATIVE],
+        "one_class": [StrOptions({"skip", "keep", "raise"})],
+        "shuffle": ["boolean"],
+        "random_state": [Interval(Integral, 0, None, closed="left"), None],
+    }
+
+    def __post_init__(self) -> None:
+        validate_parameter_constraints(self._parameter_constraints, vars(self), type(self).__name__)
+        shuffle, random_state, hold_out = self.shuffle, self.random_state, self.hold_out
         if shuffle != (random_state is not None) or (shuffle and hold_out == "blocks"):
             raise ValueError(
                 "Expected shuffle=True and an integer random_state together, and only for "
                 f"recordings; got {shuffle=}, {random_state=} and {hold_out=}."
             )
-        self.n_splits = n_splits
-        self.hold_out = hold_out
-        self.stratify = stratify
-        self.window_length = window_length
-        self.gap = gap
-        self.one_class = one_class
-        self.shuffle = shuffle
-        self.random_state = random_state
 
-    def split(self, X: Rows, y: Rows | None = None, groups: Rows | None = None) -> Iterator[Split]:
-        """Yield the positions of training and test rows, subject by subject.
-
-        Subjects are `groups` where given, and otherwise read from the index of `X`.
-        """
+    def _splits(self, X: Any, y: Any, groups: Any) -> list[Split]:
         folds, skipped = self._plan(X, y, groups)
         if skipped:
             warnings.warn(
                 f"Skipped {len(skipped)} of {len(skipped) + len(folds)} splits, of the subjects "
                 f"{list(dict.fromkeys(skipped))}, whose training rows hold one class. Their test "
                 'rows are not scored; one_class="keep" keeps them.',
-                stacklevel=2,
+                stacklevel=3,
             )
-        return ((fold.train, fold.test) for fold in folds)
+        return [(fold.train, fold.test) for fold in folds]
 
     def split_subjects(self, X: Rows, y: Rows, groups: Rows | None = None) -> Array:
         """Return the subject of each split that `split` yields for the same arguments."""
         return pd.Index([fold.subject for fold in self._plan(X, y, groups)[0]]).to_numpy(copy=True)
 
-    def get_n_splits(
-        self, X: Rows | None = None, y: Rows | None = None, groups: Rows | None = None
-    ) -> int:
-        """Return the number of splits over all subjects."""
+    def _count(self, X: Any, y: Any, groups: Any) -> int:
         return len(self._plan(X, y, groups)[0])
 
     def _plan(self, X: Any, y: Any, groups: Any) -> tuple[list[_Fold], list[Any]]:

@@ -68,7 +68,7 @@ class ArousalValenceDisplay(Display):
     thresholds: Rows | None = None
     counts: dict[str, int] | None = None
 
-    _width = 5.0
+    _width, _height = 5.0, 4.5
 
     @classmethod
     def from_ratings(
@@ -129,9 +129,6 @@ class ArousalValenceDisplay(Display):
             for column in ("y_true", "y_pred")
         )
         return cls.from_ratings(true, scale, predicted=predicted, ax=ax)
-
-    def _heights(self) -> list[float]:
-        return [4.5]
 
     def _draw(self, *axes: Any) -> None:
         (ax,), ratings = axes, np.asarray(self.ratings, float)

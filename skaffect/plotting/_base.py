@@ -1,17 +1,11 @@
 """What all displays share: finding axes, colours, and legends."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import Any, Protocol, Self
 
 import numpy as np
 
 from ._text import short_labels
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import FigureBase
-
-Canvas: TypeAlias = "Axes | Sequence[Axes] | FigureBase | None"
 
 # Okabe and Ito's palette, which people with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
@@ -21,6 +15,13 @@ _MARKERS = "os^DvPX<>*"
 WIDTH = 6.0  # inches
 _LETTERS_PER_INCH = 13  # in a legend, where other text has 10 points
 _MOST_VECTOR_POINTS = 2000
+
+
+class _AxesOrFigure(Protocol):  # to name Matplotlib's classes would load it
+    def get_figure(self) -> Any: ...
+
+
+Canvas = _AxesOrFigure | Sequence[_AxesOrFigure] | None
 
 
 def colour(i: int) -> str:
@@ -81,12 +82,12 @@ def choose(given: Any, known: Any, what: str) -> Any:
 class Display:
     """A result that can be drawn. A subclass supplies `_draw`, and its size."""
 
-    _width = WIDTH
+    _width, _height = WIDTH, 3.6
     _shares_x = True
 
     def _heights(self) -> list[float]:
         """Return the inches that each panel needs, from the top down."""
-        return [3.6]
+        return [self._height]
 
     def _size(self) -> tuple[float, float]:
         return self._width, sum(self._heights()) + 0.5

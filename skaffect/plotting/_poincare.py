@@ -38,7 +38,7 @@ class PoincareDisplay(Display):
     20
     """
 
-    _width = 4.6
+    _width, _height = 4.6, 4.0
 
     def __init__(self, pairs: Array, *, sd1: float, sd2: float) -> None:
         self.pairs = pairs
@@ -63,9 +63,6 @@ class PoincareDisplay(Display):
             )
         sd1, sd2 = hrv_features(frame, hrv, ["sd1", "sd2"])
         return cls(np.c_[nn.intervals[later - 1], nn.intervals[later]], sd1=sd1, sd2=sd2).plot(ax)
-
-    def _heights(self) -> list[float]:
-        return [4.0]
 
     def _draw(self, *axes: Any) -> None:
         from matplotlib.patches import Ellipse

@@ -46,7 +46,7 @@ class RecurrenceDisplay(Display):
     'Time (s)'
     """
 
-    _width = 4.6
+    _width, _height = 4.6, 4.0
 
     def __init__(self, matrix: Array, *, rate: float | None = None, unit: str = "Sample") -> None:
         self.matrix = matrix
@@ -67,12 +67,8 @@ class RecurrenceDisplay(Display):
         `settings` go to `skaffect.features.recurrence_plot`.
         """
         unit = "Beat" if isinstance(x, Beats) else "Sample"
-        return cls(recurrence_plot(x, **settings), rate=getattr(x, "rate", rate), unit=unit).plot(
-            ax
-        )
-
-    def _heights(self) -> list[float]:
-        return [4.0]
+        matrix = recurrence_plot(x, **settings)
+        return cls(matrix, rate=getattr(x, "rate", rate), unit=unit).plot(ax)
 
     def plot(self, ax: Canvas = None, **style: object) -> Self:
         """Draw on `ax`, or on a new figure. `style` goes to ``imshow``."""

@@ -1,35 +1,28 @@
 """Networks' losses over the epochs."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, Self
 
 import pandas as pd
 from sklearn.base import BaseEstimator
 
+from .._steps.tree import walk
 from ..model_selection import Evaluation
 from ._base import BLUE, ORANGE, Canvas, Display, add_legend, dots
 from ._results import fitted_of
 from ._text import metric_title, short_label
 
 _PARTS = {"train": (BLUE, "-", "training"), "valid": (ORANGE, "--", "validation")}
-_FITTED_IN_PLACE = ("steps", "transformer_list")
 
 
-def _networks(thing: Any, seen: set[int]) -> Iterator[Any]:
-    """Yield the trained networks inside an estimator, however it is composed."""
-    if isinstance(thing, Mapping | list | tuple):
-        for item in thing.values() if isinstance(thing, Mapping) else thing:
-            yield from _networks(item, seen)
-    elif isinstance(thing, BaseEstimator) and id(thing) not in seen:
-        seen.add(id(thing))
-        history = getattr(thing, "history", None)
-        if isinstance(history, list) and history and id(history) not in seen:
-            seen.add(id(history))
-            yield thing
-        for name, value in vars(thing).items():
-            if (name.endswith("_") and name != "history_") or name in _FITTED_IN_PLACE:
-                yield from _networks(value, seen)
+def _networks(estimator: Any) -> list[Any]:
+    """Return the trained networks inside an estimator, each history once."""
+    by_history: dict[int, Any] = {}
+    for part in walk(estimator):
+        if isinstance(history := getattr(part, "history", None), list) and history:
+            by_history.setdefault(id(history), part)
+    return list(by_history.values())
 
 
 def histories_of(estimators: list[Any]) -> pd.DataFrame:
@@ -37,7 +30,7 @@ def histories_of(estimators: list[Any]) -> pd.DataFrame:
     rows = []
     for fold, estimator in enumerate(estimators):
         counts: Counter[str] = Counter()
-        for network in _networks(estimator, set()):
+        for network in _networks(estimator):
             kind = type(network).__name__
             counts[kind] += 1
             name = kind if counts[kind] == 1 else f"{kind} {counts[kind]}"

@@ -60,7 +60,7 @@ class GainControl(SignalStep):
     }
 
     def _output_dtype(self, name: Any, dtype: SignalDtype) -> SignalDtype:
-        return SignalDtype(dtype.rate, dtype.signal_kind, ARBITRARY_UNIT)
+        return dtype._with_unit(ARBITRARY_UNIT)
 
     def _row_function(self, name: Any, dtype: SignalDtype) -> RowFunction:
         block = max(round(self.window * dtype.rate / 2), 1)

@@ -18,8 +18,8 @@ from .._steps.tags import StepTags
 class LogCompressor(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Compress feature columns by ``arcsinh(x / scale)``: linear near zero, logarithmic beyond.
 
-    Powers and amplitudes differ between people by factors. This makes those differences, which
-    a linear model or `SubjectScaler` can take out. NaN stays NaN.
+    Powers and amplitudes differ between people by factors. This step turns such factors into
+    offsets, which a linear model or `SubjectScaler` can take out. NaN stays NaN.
 
     Parameters
     ----------

@@ -21,7 +21,7 @@ from .._steps.definition import estimator
 from .._steps.tags import StepTags
 from ._pooled import number_table, select_poolable
 
-# What make the median and the mean absolute deviation of normal values their SD.
+# For normal values, these factors turn the median and the mean absolute deviation into the SD.
 _MEDIAN_TO_SD, _MEAN_TO_SD = 1.4826022185056018, np.sqrt(np.pi / 2)
 _FEWEST_VALUES = 3
 

@@ -19,7 +19,6 @@ from .._dsp.statistics import QUARTILES, moments, quantiles
 from .._frame.columns import is_signal, with_columns
 from .._frame.index import has_level, level, subject_rows, subjects
 from .._frame.kinds import ARBITRARY_UNIT
-from .._frame.signal import SignalDtype
 from .._steps.base import FrameStep
 from .._steps.definition import estimator
 from .._steps.tags import StepTags
@@ -267,7 +266,7 @@ class SubjectScaler(FrameStep):
         )
 
     def _strangers(self, frame: pd.DataFrame, groups: Groups) -> Groups:
-        """Return the subjects for whom nothing but a name, if that, points to known statistics."""
+        """Return the subjects who are new, or share only their name with a training subject."""
         known = set(self.statistics_)
         if not self.trust_names and (namesakes := groups.keys() & self._fitted_rows.keys()):
             prints = _fingerprints(frame, *self._split_columns())
@@ -298,8 +297,7 @@ class SubjectScaler(FrameStep):
             return pd.DataFrame(scaled, frame.index, frame.columns)
         changed = dict(zip(numbers, scaled.T, strict=True))
         for name in signals:
-            dtype = self.dtypes_[name]
-            dtype = SignalDtype(dtype.rate, dtype.signal_kind, ARBITRARY_UNIT)
+            dtype = self.dtypes_[name]._with_unit(ARBITRARY_UNIT)
             own = pairs[:, :, self.columns_.index(name)]
             changed[name] = map_rows(frame[name].array, _scale, own, dtype)
         return with_columns(frame, changed)

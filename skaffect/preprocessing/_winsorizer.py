@@ -21,7 +21,7 @@ from ._pooled import map_rows, number_table, pool, select_poolable
 
 @kernel
 def _clip(x: Array, low: float, high: float, out: Array) -> None:
-    """Clip, with gaps kept as NaN. Limits of NaN, which no values give, clip nothing."""
+    """Clip, and keep gaps as NaN. Rows without values have NaN limits, which clip nothing."""
     for i in range(x.size):
         value = low if x[i] < low else high if x[i] > high else x[i]
         out[i] = value if abs(x[i]) < np.inf else np.nan

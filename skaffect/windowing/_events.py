@@ -49,7 +49,7 @@ def segments_from_tags(
     Raises
     ------
     ValueError
-        With everybody whose count is another, since one press too many moves all later labels.
+        If anybody has another number of presses, since an extra one would move all later labels.
 
     Examples
     --------
