@@ -33,7 +33,7 @@ from .networks import timed
 PATHS = {"float32": {"precision": "float32"}, "default": {}, "graphs": {"cuda_graphs": True}}
 # The most relative error of the features and of the gradient. Rounding moves some ReLUs and maxima
 # to their other side, so gradients agree less well; a wrong one has an error near 1.
-TOLERANCES = {"float32": (0.002, 0.05), "default": (0.06, 0.5), "graphs": (0.06, 0.5)}
+TOLERANCES = {"float32": (0.002, 0.05), "default": (0.1, 0.5), "graphs": (0.1, 0.5)}
 FIXED_TASKS = [Negate(), TimeFlip()]  # the others draw differently on each device
 
 

@@ -96,11 +96,15 @@ class _StresNet(BranchNetwork):
         One value for all channels, a list in their order, or a dict by name or kind.
     depth : int, default=4
         Blocks.
+    toom_cook : bool, default=False
+        Compute convolutions on a CPU by Toom and Cook's method. With so few filters, that can be
+        slower than torch's own convolution.
     """
 
     filters: PerChannel[int] = 64
     kernel_multiplier: PerChannel[float] = 1
     depth: int = 4
+    toom_cook: bool = False
 
     _parameter_constraints: ClassVar = {
         "filters": per_channel(COUNT),
@@ -109,6 +113,7 @@ class _StresNet(BranchNetwork):
     }
     _channel_space: ClassVar = {"filters": [32, 64, 128], "kernel_multiplier": MULTIPLIERS}
     _shared_space: ClassVar = {"depth": [5, 6, 7]}
+    _is_wide = True
 
     def _branch(self, channel: Channel, **settings: Any) -> tuple[nn.Module, int]:
         if channel.rate is None:
