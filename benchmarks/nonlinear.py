@@ -100,7 +100,10 @@ def compare_tsfresh(length):
         options = {"column_id": "id", "n_jobs": 0, "disable_progressbar": True}
         ours = best_seconds(partial(TsfreshFeatures(preset).fit_transform, X), 1)
         peer = best_seconds(partial(tsfresh.extract_features, long, settings, **options), 1)
-        report(f"tsfresh {preset}, ecg {length:,}", 2, 1000 * ours / len(X), 1000 * peer / len(X))
+        target = 2 if preset == "comprehensive" else 1  # only its entropies are computed here
+        report(
+            f"tsfresh {preset}, ecg {length:,}", target, 1000 * ours / len(X), 1000 * peer / len(X)
+        )
 
 
 def report(label, target, our_ms, peer_ms):

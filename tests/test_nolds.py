@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from benchmarks.ecg_beats import read_signal
 from skaffect import Beats, signal_frame
-from skaffect.features import NoldsFeatures
+from skaffect.features import Cached, NoldsFeatures
 
 SPECTRUM = [f"lyapunov_{k}" for k in range(1, 5)]
 SEEDS = st.integers(0, 2**32 - 1)
@@ -188,3 +188,76 @@ def test_needs_neither_nolds_nor_random_numbers():
 def test_wrong_calls(settings, message):
     with pytest.raises(ValueError, match=message):
         ours(noise(100), **settings)
+
+
+OPTIONS = {
+    "lyap_r": [{}, {"emb_dim": 3, "lag": 2, "min_tsep": 5}, {"fit_offset": 2, "tau": 0.5}],
+    "lyap_e": [{}, {"emb_dim": 5, "matrix_dim": 3}],
+    "sampen": [{}, {"tolerance": 0.5, "dist": nolds.rowwise_euclidean}],
+    "corr_dim": [{"emb_dim": 2, "lag": 3}, {"emb_dim": 2, "rvals": [0.5, 1, 2]}],
+    "hurst_rs": [{}, {"nvals": np.array([8, 16, 32]), "unbiased": False}],
+    "dfa": [{}, {"order": 2, "overlap": False}],
+    "mfhurst_b": [{}, {"qvals": [1, 2, 3]}],
+    "mfhurst_dm": [{}, {"qvals": [1, 2], "max_dists": range(4, 8)}],
+}
+
+
+@pytest.mark.parametrize("name", OPTIONS)
+def test_settings_reach_every_measure(name):
+    x = noise(300).cumsum()
+    fit = {"dfa": {"fit_exp": "poly"}, "sampen": {}, "lyap_e": {}}.get(name, {"fit": "poly"})
+    expected = [np.ravel(theirs(getattr(nolds, name), x, **fit, **each)) for each in OPTIONS[name]]
+    found = ours(x, settings={name: OPTIONS[name]})
+    assert_allclose(found, np.concatenate(expected), atol=1e-9, equal_nan=False)
+
+
+def test_settings_name_the_columns():
+    settings = {"dfa": None, "lyap_r": {"tau": 2}, "mfhurst_dm": {"qvals": [1, 2]}}
+    step = NoldsFeatures(settings=settings, rate=1).fit([noise(100)])
+    parts = "1", "2", "sd_1", "sd_2"
+    multifractal = {f"x_mfhurst_dm_{part}__qvals_1_2": "1" for part in parts}
+    assert step.units_ == {"x_dfa": "1", "x_lyap_r__tau_2": ""} | multifractal
+    assert ours(noise(100), "dfa", settings=settings).shape == (1,)
+
+
+def test_ransac_is_repeatable_and_leaves_numpys_generator_alone():
+    X = signal_frame({"x": [noise(200, seed).cumsum() for seed in range(4)]}, 1)
+    step = NoldsFeatures(settings={"dfa": {"fit_exp": "RANSAC"}}, n_jobs=2)
+    np.random.seed(7)  # noqa: NPY002
+    found = step.fit_transform(X)
+    assert np.random.rand() == np.random.RandomState(7).rand()  # noqa: NPY002
+    assert_array_equal(Cached(step).fit_transform(X[::-1])[::-1], found)
+    np.random.seed(0)  # noqa: NPY002
+    assert found.iloc[2, 0] == theirs(nolds.dfa, np.asarray(X["x"].iloc[2]))
+
+
+@pytest.mark.filterwarnings("error")
+def test_settings_give_nan_for_bad_rows():
+    rows = [[], [np.nan] * 50, [1.0] * 50, noise(5), noise(12)]
+    settings = {name: options[0] for name, options in OPTIONS.items()} | {"dfa": {"nvals": [4, 20]}}
+    found = NoldsFeatures(settings=settings).fit_transform(signal_frame({"x": rows}, 1))
+    assert found[:4].isna().all(axis=None)
+    assert found.filter(regex="lyap|dfa").isna().all(axis=None)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"settings": {"sample_entropy": None}}, "keys are among.*sampen"),
+        ({"settings": {"dfa": {"debug_plot": True}}}, "without the options for debugging"),
+        ({"settings": {"corr_dim": None}}, "emb_dim"),
+        ({"settings": {"dfa": {"fit_exp": "ransack"}}}, "invalid fitting mode"),
+        ({"settings": {"lyap_r": None}, "dimension": 3}, "either settings or dimension"),
+        ({"settings": {"lyap_r": {"fit_offset": 1}}}, "at most 10,000"),
+        ({"settings": {"sampen": None}, "max_length": 99}, "at most 99"),
+    ],
+)
+def test_wrong_settings(options, message):
+    with pytest.raises(ValueError, match=message):
+        ours(noise(10_001), **options)
+
+
+def test_settings_name_the_missing_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "nolds", None)
+    with pytest.raises(ImportError, match=r"skaffect\[series\]"):
+        ours(noise(100), settings={"dfa": None})

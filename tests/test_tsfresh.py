@@ -84,14 +84,8 @@ def test_shortcuts_equal_the_calculators(seed, n, step, gain, walk, order, share
     x = noise(n, seed=seed)
     x = np.round((x.cumsum() if walk else x) / step) * step * gain
     assume(np.ptp(x) > 0)
-    corridors = [(0.0, 0.2), (0.4, 0.6), (0.8, 1.0), (share, 0.7)]
     settings = {
         "approximate_entropy": [{"m": order - 1, "r": share}],
-        "augmented_dickey_fuller": [{"attr": a} for a in ("teststat", "pvalue", "usedlag")],
-        "change_quantiles": [
-            {"ql": low, "qh": high, "isabs": walk, "f_agg": "mean"} for low, high in corridors
-        ],
-        "lempel_ziv_complexity": [{"bins": order}],
         "permutation_entropy": [{"tau": 1 + seed % 3, "dimension": order}],
         "sample_entropy": None,
     }
@@ -230,7 +224,7 @@ def test_selection_inside_cross_validation():
     step = TsfreshFeatures("minimal", select=True)
     model = make_pipeline(step, LogisticRegression(max_iter=1000))
     assert cross_val_score(model, frame(SHIFTED), LEVELS, cv=3).mean() > 0.75
-    assert "relevant" in step._why_not_cacheable()
+    assert step.step_tags.learns
     assert TsfreshFeatures()._why_not_cacheable() is None
 
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from .._dsp.jit import Array, kernel, read_only
+from .fractal import log_slope
 
 _FEWEST_VALUES = 32  # the default blocks of a shorter series hold under four values
 _N_SIZES = 15
@@ -31,24 +32,6 @@ def _rescaled_range(x: Array, size: int) -> float:
             total += (high - low) / np.sqrt(squares / (size - 1))
             count += 1
     return total / count
-
-
-@kernel
-def _rescaled_ranges(x: Array, sizes: Array) -> Array:
-    ranges = np.empty(sizes.size)
-    for k in range(sizes.size):
-        ranges[k] = _rescaled_range(x, sizes[k])
-    return ranges
-
-
-def finite_slope(t: Array, y: Array) -> float:
-    """Return the least-squares slope of the finite `y` over `t`; NaN unless they are two."""
-    present = np.isfinite(y)
-    t, y = t[present], y[present]
-    if len(t) < 2:
-        return np.nan
-    t = t - t.sum() / len(t)
-    return (t * y).sum() / (t * t).sum()
 
 
 def _range_of_noise(size: int) -> float:
@@ -78,6 +61,6 @@ def hurst(x: Array, sizes: tuple[int, ...] | None = None, corrected: bool = True
     if len(x) < _FEWEST_VALUES:
         return np.nan
     blocks, of_noise = _blocks(len(x), sizes)
-    ranges = _rescaled_ranges(x, blocks)
-    slope = finite_slope(np.log(blocks), np.log(ranges / of_noise if corrected else ranges))
+    ranges = np.array([_rescaled_range(x, size) for size in blocks.tolist()])
+    slope = log_slope(blocks, ranges / of_noise if corrected else ranges)
     return slope + 0.5 if corrected else slope

@@ -8,7 +8,7 @@ import numpy as np
 from .._dsp.jit import Array, kernel
 from .._dsp.simd import as_word, larger, load, magnitude, repeated, store
 from .._dsp.sorting import sort_order
-from .hurst import finite_slope
+from .._dsp.statistics import fit_line
 from .tree import DEEPEST, LEAF, Tree, build_tree
 
 _SCANNED = 8 * LEAF  # states, which are quicker to compare than to divide further
@@ -179,7 +179,7 @@ def largest_exponent(
     if count < 2 * theiler + 2:
         return np.nan
     tree = build_tree(x, sort_order(x)[0], count, dimension, delay)
-    return finite_slope(np.arange(steps), _divergence(x, tree, count, delay, theiler, steps))
+    return fit_line(_divergence(x, tree, count, delay, theiler, steps))[0]
 
 
 @kernel

@@ -10,26 +10,27 @@ from .fractal import log_slope
 from .plot_rows import ALL, NONE, ONE, Space, embed, fill_row, new_row
 from .thresholds import diameter, limit_for_rate, plain, reduced
 
-MEASURES = (
-    "recurrence_rate",
-    "determinism",
-    "mean_diagonal",
-    "longest_diagonal",
-    "diagonal_entropy",
-    "laminarity",
-    "trapping_time",
-    "longest_vertical",
-    "vertical_entropy",
-    "mean_white",
-    "longest_white",
-    "white_entropy",
-    "divergence",
-    "determinism_ratio",
-    "laminarity_ratio",
-    "recurrence_trend",
-    "recurrence_decay",
-    "recurrence_threshold",
-)
+MEASURES = {
+    "recurrence_rate": "1",
+    "determinism": "1",
+    "mean_diagonal": "sample",
+    "longest_diagonal": "sample",
+    "diagonal_entropy": "nat",
+    "laminarity": "1",
+    "trapping_time": "sample",
+    "longest_vertical": "sample",
+    "vertical_entropy": "nat",
+    "mean_white": "sample",
+    "longest_white": "sample",
+    "white_entropy": "nat",
+    "divergence": "1/sample",
+    "determinism_ratio": "1",
+    "laminarity_ratio": "1",
+    "recurrence_trend": "1/sample",
+    "recurrence_decay": "1",
+    "recurrence_threshold": "@",
+}
+_N_MEASURES = len(MEASURES)  # a kernel cannot read a dict
 RULES = ("absolute", "diameter", "rate", "std")
 FEWEST_STATES = 5
 _LAST = np.uint64(63)
@@ -128,7 +129,7 @@ def recurrence_measures(
     with_decay: bool,
 ) -> Array:
     """Return `MEASURES`. `shortest` is for diagonal, vertical and white lines."""
-    measures, first = np.full(len(MEASURES), np.nan), max(theiler, 1)
+    measures, first = np.full(_N_MEASURES, np.nan), max(theiler, 1)
     if x.size - (dimension - 1) * delay - first + 1 < FEWEST_STATES:
         return measures
     space = embed(x, dimension, delay, norm)

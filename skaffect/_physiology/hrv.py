@@ -5,12 +5,20 @@ import numpy as np
 from .._dsp.jit import Array, kernel
 from .._dsp.statistics import QUARTILES, extremes, moments, quantiles
 
-RATE = ("mean_nn", "median_nn", "mean_hr")
-SPREAD = ("sdnn", "cvnn", "min_nn", "max_nn", "range_nn", "iqr_nn", "sd_hr")
-SUCCESSIVE = ("rmssd", "sdsd", "cvsd", "nn50", "pnn50", "nn20", "pnn20")
-POINCARE = ("sd1", "sd2", "sd1_sd2", "ellipse_area", "csi", "cvi", "porta_index", "guzik_index")
-GEOMETRIC = ("triangular_index", "tinn", "stress_index")
-LONG_TERM = ("sdann", "sdnn_index")
+# The features that each function returns, in its order and with their units.
+RATE = {"mean_nn": "ms", "median_nn": "ms", "mean_hr": "bpm"}
+SPREAD = {
+    **{"sdnn": "ms", "cvnn": "1", "min_nn": "ms", "max_nn": "ms"},
+    **{"range_nn": "ms", "iqr_nn": "ms", "sd_hr": "bpm"},
+}
+PAIRS = {
+    **{"rmssd": "ms", "sdsd": "ms", "cvsd": "1"},
+    **{"nn50": "count", "pnn50": "%", "nn20": "count", "pnn20": "%"},
+    **{"sd1": "ms", "sd2": "ms", "sd1_sd2": "1", "ellipse_area": "ms²", "csi": "1", "cvi": "1"},
+    **{"porta_index": "%", "guzik_index": "%"},
+}
+GEOMETRIC = {"triangular_index": "1", "tinn": "ms", "stress_index": "%/s²"}
+LONG_TERM = {"sdann": "ms", "sdnn_index": "ms"}
 
 TACHOGRAM_RATE = 4.0
 _HISTOGRAM_BIN_MS = 1000 / 128
@@ -60,7 +68,7 @@ def spread_measures(intervals: Array) -> tuple[float, ...]:
 
 @kernel
 def pair_measures(intervals: Array, follows: Array) -> tuple[float, ...]:
-    """Return `SUCCESSIVE` and `POINCARE`, from the pairs of intervals that share a beat."""
+    """Return `PAIRS`, from the pairs of intervals that share a beat."""
     differences, sums = np.empty(intervals.size), np.empty(intervals.size)
     n = over_50 = over_20 = shorter = longer = 0
     squares = lengthening = shortening = 0.0

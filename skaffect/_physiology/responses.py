@@ -7,10 +7,11 @@ from .._dsp.jit import Array, kernel
 from .._dsp.smoothing import smoothed
 from .._dsp.statistics import vertex
 
-SUMMARY = (
-    *("scr_count", "scr_rate", "scr_amplitude", "scr_amplitude_max", "scr_amplitude_sum"),
-    *("scr_rise_time", "scr_recovery_time"),
-)
+SUMMARY = {
+    **{"scr_count": "count", "scr_rate": "1/min"},
+    **dict.fromkeys(["scr_amplitude", "scr_amplitude_max", "scr_amplitude_sum"], "@"),
+    **{"scr_rise_time": "s", "scr_recovery_time": "s"},
+}
 _LONGEST_RISE_S = 8.0
 # Shares of a rise's steepest slope: below them it is drift, before the onset or after the peak.
 _ONSET_SLOPE, _PEAK_SLOPE = 0.1, 0.05

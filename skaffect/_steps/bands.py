@@ -34,6 +34,15 @@ def band_edges(bands: Mapping[str, Any], step: str) -> Array:
     return np.array(list(bands.values()), float).reshape(-1, 2)
 
 
+def power_units(bands: Mapping[str, Any], unit: str, step: str) -> dict[str, str]:
+    """Return the features of each band's power and of the total power, all in `unit`."""
+    if "total" in bands:
+        raise ValueError(
+            f"{step} gives total_power itself, so it expected no band named 'total'. Rename it."
+        )
+    return {f"{name}_power": unit for name in [*bands, "total"]}
+
+
 def bands_for(bands: Any, source: Source) -> Mapping[str, Any]:
     """Return what ``bands=`` means for a signal: by default its kind's bands that fit its rate."""
     if bands is not None:

@@ -10,7 +10,13 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar, dataclass_transform
 
 Class = TypeVar("Class", bound=type)
+Value = TypeVar("Value")
 _INHERITED = ("Parameters", "Attributes")
+
+
+def parameter(default: Value, *allowed: Any) -> Value:
+    """Return a keyword parameter, with what scikit-learn's validation is to allow for it."""
+    return field(default=default, metadata={"allowed": list(allowed)})
 
 
 def _split(docstring: str | None) -> dict[str, str]:
@@ -49,7 +55,11 @@ def _whole_docstring(cls: Any, family: list[type]) -> str:
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
 def component(cls: Class) -> Class:
     """Make a class's annotated attributes parameters of the estimators that inherit from it."""
-    return dataclass(kw_only=True, eq=False, repr=False)(cls)  # type: ignore[return-value]
+    made: Any = dataclass(kw_only=True, eq=False, repr=False)(cls)
+    own = (made.__dataclass_fields__[name] for name in inspect.get_annotations(cls))
+    if allowed := {each.name: each.metadata["allowed"] for each in own if each.metadata}:
+        made._parameter_constraints = vars(cls).get("_parameter_constraints", {}) | allowed
+    return cls
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))

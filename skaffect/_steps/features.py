@@ -1,6 +1,7 @@
 """The base class of feature steps, which supply only groups of features."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import field
 from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any, ClassVar, NamedTuple
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from .._compat import StrOptions
-from .._constraints import NAMES, Columns
+from .._constraints import FRACTION, NAMES, Columns
 from .._dsp.gaps import bridged, finite
 from .._dsp.jit import Array
 from .._frame.columns import (
@@ -21,36 +22,48 @@ from .._frame.columns import (
     report_unknown_kinds,
     select_columns,
 )
+from .._frame.feature_units import record_units
+from .._frame.kinds import KINDS
 from .._frame.plausible import refuse_codes
 from .._frame.threads import map_chunks
 from .._frame.timing import warn_of_other_length
 from .base import FrameStep, on_row
+from .definition import component, parameter
 from .sources import Row, Source, find_sources, iterate_rows
 from .tags import StepTags
 
 MIN_COVERAGE = 0.75  # of a row's samples, by default
 
 
+Names = str | Sequence[str] | None
+
+
 class Group(NamedTuple):
     """Features that are computed together.
 
-    `compute` returns one value per name, or None where the row supports none. A name of None
-    is a value that nobody asked for. A `quadratic` group compares all pairs of samples, so its
-    step has a ``max_length``.
+    `units` has each feature's unit by its name: ``"@"`` stands for the signal's own, ``"1"`` for
+    none, and ``""`` for one that is not known. `compute` returns a value for each, or None where
+    the row supports none. A `quadratic` group compares all pairs of samples, so its step has a
+    ``max_length``. The `hidden` features are those that nobody asked for.
     """
 
-    names: tuple[str | None, ...]
+    units: Mapping[str, str]
     compute: Callable[[Row], Any]
     quadratic: bool = False
+    hidden: frozenset[str] = frozenset()
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name in self.units if name not in self.hidden]
 
 
 def keep_only(groups: Iterable[Group], wanted: Callable[[str], bool]) -> list[Group]:
-    """Return the groups that have a wanted feature, without the names of the others."""
+    """Return the groups that have a wanted feature, with the others hidden."""
     masked = (
-        group._replace(names=tuple(name if name and wanted(name) else None for name in group.names))
+        group._replace(hidden=group.hidden.union(n for n in group.units if not wanted(n)))
         for group in groups
     )
-    return [group for group in masked if any(group.names)]
+    return [group for group in masked if group.names]
 
 
 # A row's samples, the finite ones among them, and their rate.
@@ -80,16 +93,20 @@ def _column_index(names: tuple[Any, ...]) -> pd.Index:
     return pd.Index(list(names))
 
 
+@component
 class FeatureStep(FrameStep):
     """The base of a step that turns each row's signals into floats named ``<column>_<feature>``.
 
-    A subclass names its features in `units`, and defines ``_compute(samples, rate)``. That gets
-    rows and returns values as `skaffect.features.FunctionFeatures`' function does.
+    A subclass has the dict ``units``, with the unit of each feature by its name. In it ``"@"``
+    stands for the signal's unit, and ``"1"`` for none. It defines ``_compute(samples, rate)``,
+    which gets rows and returns values as `skaffect.features.FunctionFeatures`' function does.
 
     Parameters
     ----------
     features : list of str, optional
-        Give only these.
+        Compute only these.
+    min_coverage : float, default=0.75
+        The share of a row's samples that must be present, or its features are NaN.
     columns : str or list of str, optional
         Names or kinds of the columns to read; by default every signal column.
     remainder : {"drop", "passthrough"}, default="drop"
@@ -101,8 +118,8 @@ class FeatureStep(FrameStep):
 
     Attributes
     ----------
-    units : dict
-        The unit of each feature by its name, in which ``"@"`` stands for the signal's unit.
+    units_ : dict
+        The unit of each computed column: ``"1"`` for a plain number, and empty if it is not known.
 
     Examples
     --------
@@ -115,35 +132,23 @@ class FeatureStep(FrameStep):
     array([[5. , 0.5]])
     """
 
-    features: Any = None
-    min_coverage: float = MIN_COVERAGE
-    max_length: int
-    units: ClassVar[Mapping[str, str]] = {}
-    step_tags: Any = StepTags(draws_at_random=None)
+    features: Names = field(default=None, kw_only=False)
+    min_coverage: float = parameter(MIN_COVERAGE, FRACTION)
+    columns: Columns = None
+    remainder: str = parameter("drop", StrOptions({"drop", "passthrough"}))
+    rate: float | None = None
+    n_jobs: int | None = None
+    max_length: int = field(init=False)
 
-    _parameter_constraints: ClassVar = {
-        **FrameStep._parameter_constraints,
-        "features": NAMES,
-        "remainder": [StrOptions({"drop", "passthrough"})],
-    }
+    units: ClassVar[Mapping[str, str]] = {}
+    step_tags: ClassVar[Any] = StepTags(draws_at_random=None)
+    _parameter_constraints: ClassVar = {**FrameStep._parameter_constraints, "features": NAMES}
+    # Those that the step reads; a plain array is taken for the first.
+    _kinds: ClassVar[tuple[str, ...]] = ("other", *KINDS)
     # Whether tonic and phasic columns belong to their EDA, or are signals like any other.
     _attaches_parts: ClassVar[bool] = False
+    _wants_one_heart: ClassVar[bool] = False  # and so no PPG beside an ECG, unless it is asked for
     _is_whole_system: ClassVar[bool] = False  # which, like a recipe, guards against labels in X
-
-    def __init__(
-        self,
-        features: str | Sequence[str] | None = None,
-        *,
-        columns: Columns = None,
-        remainder: str = "drop",
-        rate: float | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.features = features
-        self.columns = columns
-        self.remainder = remainder
-        self.rate = rate
-        self.n_jobs = n_jobs
 
     def _compute(self, samples: Array, rate: float) -> Any:
         raise NotImplementedError
@@ -152,12 +157,12 @@ class FeatureStep(FrameStep):
         return find_sources(dtypes, self._attaches_parts)
 
     def _takes(self, source: Source) -> bool:
-        return source.signal is not None
+        is_spare = source.kind == "ppg" and self._wants_one_heart and self.columns is None
+        is_spare = is_spare and "ecg" in map(kind_of, self.dtypes_.values())
+        return source.kind in self._kinds and not is_spare
 
-    def _is_preferred(self, source: Source) -> bool:
-        """Return False for a PPG that nobody asked for, beside an ECG."""
-        has_ecg = "ecg" in map(kind_of, self.dtypes_.values())
-        return not (source.kind == "ppg" and self.columns is None and has_ecg)
+    def _array_kind(self) -> str:
+        return self._kinds[0]
 
     def _groups(self, source: Source) -> list[Group]:
         """Return all features of `source`, or raise if the parameters do not suit it."""
@@ -169,7 +174,7 @@ class FeatureStep(FrameStep):
             found = on_row(self._compute, bridged(row.samples), rate, source.signal, failed=None)
             return None if found is None else _in_order(found, names, type(self).__name__)
 
-        return [Group(names, compute)]
+        return [Group(self.units, compute)]
 
     def _wanted_features(self) -> list[str] | None:
         if self.features is None:
@@ -200,24 +205,25 @@ class FeatureStep(FrameStep):
         if isinstance(self.columns, KnownKinds) or (self._is_whole_system and self.columns is None):
             for name in (source.signal for source in self._sources if source.signal is not None):
                 refuse_codes(name, array_of(frame, name).samples(), step)
-        self._feature_names: list[str] = []
-        known: dict[str, None] = {}
+        found: list[tuple[str, str]] = []
+        known: dict[str, str] = {}
         for source in self._sources:
-            names = [name for group in self._groups(source) for name in group.names if name]
-            full = {name: f"{source.prefix}_{name}" for name in names}
-            known |= dict.fromkeys(names)
-            full |= {name: name for name in full.values()} if wanted else {}
-            chosen = [full[name] for name in (names if wanted is None else wanted) if name in full]
-            self._feature_names += dict.fromkeys(chosen)
+            units = {n: group.units[n] for group in self._groups(source) for n in group.names}
+            known |= units
+            asked = units if wanted is None else wanted
+            short = (n if n in units else str(n).removeprefix(f"{source.prefix}_") for n in asked)
+            chosen = (name for name in dict.fromkeys(short) if name in units)
+            found += [(f"{source.prefix}_{n}", source.spell_unit(units[n])) for n in chosen]
+        self.units_ = dict(found)
         for name in wanted or ():
-            if name not in known and name not in self._feature_names:
+            if name not in known and name not in self.units_:
                 close = get_close_matches(str(name).lower(), known, 1)
                 hint = f" Did you mean {close[0]!r}?" if close else ""
                 raise ValueError(f"{step} has no feature {name!r}.{hint} It has {list(known)}.")
-        if not self._feature_names:
+        if not self.units_:
             used = {name: self.dtypes_[name] for name in self.columns_}
             raise ValueError(f"{step} has no features to give for {describe(used)}.")
-        names_out = _column_index(tuple(self._names_out()))
+        names_out = _column_index((*(name for name, _ in found), *self._passed_columns()))
         if names_out.has_duplicates:
             raise ValueError(
                 f"{step} would name two columns {names_out[names_out.duplicated()][0]!r}. "
@@ -246,10 +252,10 @@ class FeatureStep(FrameStep):
         return [name for name in left if not (is_recipe and kind_of(self.dtypes_[name]))]
 
     def _names_added(self) -> list[Any]:
-        return self._feature_names
+        return list(self.units_)
 
     def _names_out(self) -> list[Any]:
-        return [*self._feature_names, *self._passed_columns()]
+        return [*self.units_, *self._passed_columns()]
 
     def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         arrays = {name: array_of(frame, name) for name in self.columns_}
@@ -260,10 +266,12 @@ class FeatureStep(FrameStep):
             groups = self._chosen_groups(source)
             if any(group.quadratic for group in groups):
                 self._check_lengths(frame, source)
-            for names, compute, _ in groups:
-                slots.append((slice(width, width + len(names)), compute))
-                places |= {f"{source.prefix}_{n}": width + i for i, n in enumerate(names) if n}
-                width += len(names)
+            for group in groups:
+                slots.append((slice(width, width + len(group.units)), group.compute))
+                for place, name in enumerate(group.units, width):
+                    if name not in group.hidden:
+                        places[f"{source.prefix}_{name}"] = place
+                width += len(group.units)
             if slots:
                 plan.append((source, slots))
         table = np.full((len(frame), width), np.nan)
@@ -279,14 +287,14 @@ class FeatureStep(FrameStep):
                                 out[place] = values
 
         map_chunks(work, len(frame), self.n_jobs)
-        table = table[:, [places[name] for name in self._feature_names]]
+        table = table[:, [places[name] for name in self.units_]]
         table[np.isinf(table)] = np.nan
-        columns = _column_index(tuple(self._feature_names)).view()
+        columns = _column_index(tuple(self.units_)).view()
         result = pd.DataFrame(table, frame.index, columns, copy=False)
-        passed = self._passed_columns()
-        return pd.concat([result, frame[passed]], axis=1) if passed else result
+        if passed := self._passed_columns():
+            result = pd.concat([result, frame[passed]], axis=1)
+        return record_units(result, self.units_, table, frame if passed else None)
 
     def _to_array(self, result: pd.DataFrame, ndim: int) -> Array:
-        return (result[self._feature_names] if self._passed_columns() else result).to_numpy(
-            copy=True
-        )
+        computed = result[list(self.units_)] if self._passed_columns() else result
+        return computed.to_numpy(copy=True)

@@ -1,5 +1,6 @@
 """What a feature step reads: a signal with the columns derived from it, a row at a time."""
 
+import re
 from collections.abc import Callable, Iterator
 from itertools import repeat
 from typing import Any, NamedTuple
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 from .._dsp.jit import Array
 from .._frame.beats import BeatsRow
 from .._frame.columns import Dtypes, is_beats, is_signal, kind_of
+from .._frame.kinds import ARBITRARY_UNIT, STANDARD_UNITS, UNKNOWN_UNIT, has_physical_unit
 from .._frame.signal import SignalDtype
 from .._physiology.beats import LOWEST_RATES, beat_finder
 from .._physiology.eda import PARTS
@@ -32,6 +34,17 @@ class Source(NamedTuple):
     @property
     def has_beats(self) -> bool:
         return self.beats is not None or self.kind in LOWEST_RATES
+
+    def spell_unit(self, unit: str) -> str:
+        """Return a feature's unit, with that of the samples or intervals in place of ``"@"``."""
+        if "@" not in unit:
+            return unit
+        own = "ms" if self.signal is None else self.dtype.unit or ARBITRARY_UNIT
+        if own == UNKNOWN_UNIT:
+            return ""
+        own = STANDARD_UNITS[self.kind] if has_physical_unit(self.kind, own) else own
+        is_compound = unit != "@" and re.search("[ /·*^²³]", own)
+        return unit.replace("@", f"({own})" if is_compound else own)
 
 
 def find_sources(dtypes: Dtypes, attach_parts: bool) -> dict[Any, Source]:

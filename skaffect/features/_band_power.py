@@ -1,12 +1,13 @@
 """Power in frequency bands."""
 
 from collections.abc import Mapping
+from dataclasses import field
 from typing import Any, ClassVar
 
 import numpy as np
 
 from .._compat import StrOptions
-from .._constraints import FRACTION, POSITIVE
+from .._constraints import POSITIVE
 from .._dsp.jit import Array
 from .._dsp.spectrum import Spectrum, band_powers, centre_frequencies
 from .._frame.columns import kind_of
@@ -15,9 +16,11 @@ from .._steps.bands import (
     bands_for,
     check_nyquist,
     default_segment,
+    power_units,
     spectrum_of,
 )
-from .._steps.features import MIN_COVERAGE, FeatureStep, Group, covered
+from .._steps.definition import estimator, parameter
+from .._steps.features import FeatureStep, Group, Names, covered
 from .._steps.sources import Row, Source
 from .._steps.tags import StepTags
 
@@ -29,6 +32,7 @@ def resolved_powers(spectrum: Spectrum, edges: Array, seconds: float) -> Array:
     return powers
 
 
+@estimator
 class BandPower(FeatureStep):
     """Power in frequency bands by Welch's method, and the spectrum's centre.
 
@@ -45,51 +49,21 @@ class BandPower(FeatureStep):
         (10-50), mid (50-150) and high (150-250). A preset goes to the columns of its kind or,
         without any, of the kind ``other``. By default EEG and EMG columns get those bands of
         their preset that fit their rate.
-    features : list of str, optional
-        Compute only these.
     segment : float, optional
         Seconds in each periodogram. By default 8 / the narrowest band's width, at least 1 s.
-    min_coverage : float, default=0.75
-        The share of a row's samples that must be present, or its features are NaN.
     columns : str or list of str, optional
         Names or kinds of the columns to read.
-    remainder : {"drop", "passthrough"}, default="drop"
-        What becomes of the other columns.
     rate : float, optional
         Samples per second, for plain arrays only; without `bands` they are taken for EEG.
-    n_jobs : int, optional
-        Threads that share the rows.
     """
 
-    step_tags = StepTags()
-    _parameter_constraints: ClassVar = {
-        **FeatureStep._parameter_constraints,
-        "bands": [StrOptions(set(PRESETS)), Mapping, None],
-        "segment": [POSITIVE, None],
-        "min_coverage": [FRACTION],
-    }
-    _wanted = "an EEG or EMG column (or, with bands=, any signal)"
+    bands: str | Mapping[str, tuple[float, float]] | None = field(default=None, kw_only=False)
+    features: Names = None
+    segment: float | None = parameter(None, POSITIVE, None)
 
-    def __init__(
-        self,
-        bands: str | Mapping[str, tuple[float, float]] | None = None,
-        *,
-        features: Any = None,
-        segment: float | None = None,
-        min_coverage: float = MIN_COVERAGE,
-        columns: Any = None,
-        remainder: str = "drop",
-        rate: float | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.bands = bands
-        self.features = features
-        self.segment = segment
-        self.min_coverage = min_coverage
-        self.columns = columns
-        self.remainder = remainder
-        self.rate = rate
-        self.n_jobs = n_jobs
+    step_tags = StepTags()
+    _parameter_constraints: ClassVar = {"bands": [StrOptions(set(PRESETS)), Mapping, None]}
+    _wanted = "an EEG or EMG column (or, with bands=, any signal)"
 
     def _array_kind(self) -> str:
         return "other" if isinstance(self.bands, Mapping) else self.bands or "eeg"
@@ -119,9 +93,6 @@ class BandPower(FeatureStep):
                 return None
             return *powers, *(powers[:-1] / powers[-1]), *centre_frequencies(*spectrum)
 
-        names = (
-            *(f"{name}_power" for name in [*bands, "total"]),
-            *(f"{name}_relative" for name in bands),
-            *(f"{name}_frequency" for name in ("peak", "mean", "median")),
-        )
-        return [Group(names, compute)]
+        units = power_units(bands, "@²", "BandPower") | {f"{name}_relative": "1" for name in bands}
+        units |= {f"{name}_frequency": "Hz" for name in ("peak", "mean", "median")}
+        return [Group(units, compute)]

@@ -1,17 +1,21 @@
 """The change of features from one frame or window to the next."""
 
+from dataclasses import field
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_any_real_numeric_dtype
 
+from .._constraints import Columns
 from .._frame.columns import with_table
 from .._frame.sequences import in_time_order, recording_groups, window_times
 from .._steps.base import FrameStep
+from .._steps.definition import estimator
 from .._steps.tags import StepTags
 
 
+@estimator
 class Deltas(FrameStep):
     """Add each column's change per second since the row before: this step reads other rows.
 
@@ -32,11 +36,10 @@ class Deltas(FrameStep):
     [nan, 2.0, -4.0]
     """
 
+    columns: Columns = field(default=None, kw_only=False)
+
     step_tags = StepTags(reads_other_rows="recording")
     _wanted: ClassVar = "a column of numbers"
-
-    def __init__(self, columns: Any = None) -> None:
-        self.columns = columns
 
     def _accepts(self, dtype: Any) -> bool:
         return is_any_real_numeric_dtype(dtype)

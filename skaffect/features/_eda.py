@@ -1,17 +1,18 @@
 """Electrodermal activity."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
-from .._constraints import FRACTION, NOT_NEGATIVE, POSITIVE
+from .._constraints import NOT_NEGATIVE, POSITIVE
 from .._dsp.jit import Array, kernel
 from .._dsp.statistics import block_means
 from .._physiology.eda import DEFAULT_CUTOFF, check_eda, on_skin, tonic_part
 from .._physiology.responses import SUMMARY, find_responses, summarise_responses
 from .._steps.bands import check_nyquist, spectrum_of
-from .._steps.features import MIN_COVERAGE, Covered, FeatureStep, Group, covered, keep_only
+from .._steps.definition import estimator, parameter
+from .._steps.features import Covered, FeatureStep, Group, covered, keep_only
 from .._steps.sources import Row, Source
 from .._steps.tags import StepTags
 from ._band_power import resolved_powers
@@ -38,6 +39,7 @@ def _phasic_activity(values: Array, rate: float) -> tuple[float, float]:
     return 60 * area / values.size, 60 * crossings * rate / values.size
 
 
+@estimator
 class EDAFeatures(FeatureStep):
     """Level, tonic and phasic statistics, band powers and responses of skin conductance, in µS.
 
@@ -57,57 +59,18 @@ class EDAFeatures(FeatureStep):
     bands : dict, optional
         ``{name: (low, high)}`` in Hz. By default ``slow`` (0, 0.05), ``sympathetic``
         (0.045, 0.25) and, from 3 Hz, ``fast`` (0.05, 1.5).
-    min_coverage : float, default=0.75
-        The share of a row's samples that must be present, or its features are NaN.
     columns : str or list of str, optional
         Names of the columns to read; by default all EDA.
-    remainder : {"drop", "passthrough"}, default="drop"
-        What becomes of the other columns.
-    rate : float, optional
-        Samples per second, for plain arrays only.
-    n_jobs : int, optional
-        Threads that share the rows.
     """
 
+    threshold: float = parameter(0.01, POSITIVE)
+    smoothing: float = parameter(0.25, NOT_NEGATIVE)
+    bands: Mapping[str, tuple[float, float]] | None = parameter(None, Mapping, None)
+
     step_tags = StepTags()
-    _parameter_constraints: ClassVar = {
-        **FeatureStep._parameter_constraints,
-        "threshold": [POSITIVE],
-        "smoothing": [NOT_NEGATIVE],
-        "bands": [Mapping, None],
-        "min_coverage": [FRACTION],
-    }
+    _kinds = ("eda",)
     _wanted = "an EDA column"
     _attaches_parts = True
-
-    def __init__(
-        self,
-        features: Any = None,
-        *,
-        threshold: float = 0.01,
-        smoothing: float = 0.25,
-        bands: Mapping[str, tuple[float, float]] | None = None,
-        min_coverage: float = MIN_COVERAGE,
-        columns: Any = None,
-        remainder: str = "drop",
-        rate: float | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.features = features
-        self.threshold = threshold
-        self.smoothing = smoothing
-        self.bands = bands
-        self.min_coverage = min_coverage
-        self.columns = columns
-        self.remainder = remainder
-        self.rate = rate
-        self.n_jobs = n_jobs
-
-    def _takes(self, source: Source) -> bool:
-        return source.kind == "eda"
-
-    def _array_kind(self) -> str:
-        return "eda"
 
     def _skin(self, row: Row) -> Covered | None:
         return covered(on_skin(row.samples, row.dtype), row.dtype.rate, self.min_coverage)
@@ -158,7 +121,7 @@ class EDAFeatures(FeatureStep):
         return [
             *statistic_groups(self._skin),
             *keep_only(tonic + phasic, (_TONIC | _PHASIC).__contains__),
-            Group(("phasic_area", "phasic_zero_crossings"), self._activity),
-            Group(tuple(f"{name}_power" for name in bands), powers),
+            Group({"phasic_area": "@ s/min", "phasic_zero_crossings": "1/min"}, self._activity),
+            Group({f"{name}_power": "@²" for name in bands}, powers),
             Group(SUMMARY, self._responses),
         ]

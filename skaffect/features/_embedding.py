@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from .._compat import Interval, StrOptions, validate_params
 from .._constraints import COUNT
@@ -13,6 +14,7 @@ from .._dsp.jit import Array
 from .._frame.beats import Beats
 from .._frame.signal import as_row
 from .._nonlinear import embedding
+from .._steps.definition import component, parameter
 from .._steps.sources import Row, Source, iterate_rows
 from .._steps.tags import StepTags
 from ._series import FEWEST_VALUES, MAX_LENGTH, SeriesStep, series_of, usable
@@ -50,22 +52,26 @@ class Embedder:
         return None if series is None else (series, *self.of(series))
 
 
+@component
 class EmbeddingStep(SeriesStep):
-    """A step whose ``dimension`` and ``delay`` are numbers, ``"auto"`` or ``"fit"``."""
+    """A step whose ``dimension`` and ``delay`` are numbers, ``"auto"`` or ``"fit"``.
 
-    dimension: int | str
-    delay: int | str
-    max_dimension: int
-    max_delay: int
+    Parameters
+    ----------
+    max_dimension : int, default=8
+    max_delay : int, default=50
+        Limits of the estimates. A delay is also at most a tenth of a row, and a state half.
 
-    _parameter_constraints: ClassVar = {
-        **SeriesStep._parameter_constraints,
-        "dimension": [DIMENSION, StrOptions({"auto", "fit"})],
-        "delay": [SAMPLES, StrOptions({"auto", "fit"})],
-        "max_dimension": [DIMENSION],
-        "max_delay": [SAMPLES],
-        "theiler": [THEILER],
-    }
+    Attributes
+    ----------
+    dimension_, delay_ : dict
+        For each column, what ``"fit"`` learned, or else the parameter.
+    """
+
+    dimension: int | str = parameter("auto", DIMENSION, StrOptions({"auto", "fit"}))
+    delay: int | str = parameter("auto", SAMPLES, StrOptions({"auto", "fit"}))
+    max_dimension: int = parameter(MAX_DIMENSION, DIMENSION)
+    max_delay: int = parameter(MAX_DELAY, SAMPLES)
 
     @property
     def step_tags(self) -> StepTags:
@@ -135,7 +141,7 @@ def as_series(x: Any, function: str, max_length: float) -> Array:
 
 
 @validate_params({"max_delay": [SAMPLES]}, prefer_skip_nested_validation=True)
-def mutual_information(x: Any, max_delay: int = MAX_DELAY) -> pd.Series:
+def mutual_information(x: ArrayLike, max_delay: int = MAX_DELAY) -> pd.Series:
     """Return the mutual information, in nats, of a series and itself at each delay.
 
     It comes from a histogram of equal bins over the series' range: sqrt(n / 5) of them, from 2
@@ -171,7 +177,7 @@ def mutual_information(x: Any, max_delay: int = MAX_DELAY) -> pd.Series:
     prefer_skip_nested_validation=True,
 )
 def false_neighbours(
-    x: Any,
+    x: ArrayLike,
     delay: int,
     max_dimension: int = MAX_DIMENSION,
     *,

@@ -2,19 +2,20 @@
 
 from math import factorial, log2
 from numbers import Integral
-from typing import Any, ClassVar
 
 from .._compat import Interval
 from .._constraints import POSITIVE
 from .._dsp.jit import Array
 from .._nonlinear.entropy import fuzzy_entropy, permutation_entropy, spectral_entropy
 from .._nonlinear.templates import MAX_ORDER, approximate_entropy, multiscale_entropy
-from .._steps.features import MIN_COVERAGE, Group
+from .._steps.definition import estimator, parameter
+from .._steps.features import Group
 from .._steps.sources import Source
 from ._embedding import SAMPLES
-from ._series import MAX_LENGTH, SeriesStep
+from ._series import SeriesStep
 
 
+@estimator
 class EntropyFeatures(SeriesStep):
     """Sample, multiscale, approximate, fuzzy, permutation and spectral entropy.
 
@@ -42,18 +43,6 @@ class EntropyFeatures(SeriesStep):
         Samples in an ordinal pattern, and between them. Of equal ones, the earlier is lower.
     normalize : bool, default=False
         Divide permutation and spectral entropy by their greatest possible values.
-    min_coverage : float, default=0.75
-        The share of a row that must be present, or its features are NaN. Gaps are cut out.
-    max_length : int, default=100_000
-        Rows with more samples are refused by the measures that compare all pairs of them.
-    columns : str or list of str, optional
-        Names or kinds of the columns to read; by default every signal and beats column.
-    remainder : {"drop", "passthrough"}, default="drop"
-        What becomes of the other columns.
-    rate : float, optional
-        Samples per second, for plain arrays only.
-    n_jobs : int, optional
-        Threads that share the rows.
 
     Examples
     --------
@@ -64,49 +53,13 @@ class EntropyFeatures(SeriesStep):
     array([[2.2]])
     """
 
-    _parameter_constraints: ClassVar = {
-        **SeriesStep._parameter_constraints,
-        "order": [Interval(Integral, 1, MAX_ORDER, closed="both")],
-        "tolerance": [POSITIVE],
-        "scales": [Interval(Integral, 1, 1000, closed="both")],
-        "fuzzy_power": [Interval(Integral, 1, 8, closed="both")],
-        "permutation_order": [Interval(Integral, 2, 9, closed="both")],
-        "permutation_delay": [SAMPLES],
-        "normalize": ["boolean"],
-    }
-
-    def __init__(
-        self,
-        features: Any = None,
-        *,
-        order: int = 2,
-        tolerance: float = 0.2,
-        scales: int = 5,
-        fuzzy_power: int = 1,
-        permutation_order: int = 3,
-        permutation_delay: int = 1,
-        normalize: bool = False,
-        min_coverage: float = MIN_COVERAGE,
-        max_length: int = MAX_LENGTH,
-        columns: Any = None,
-        remainder: str = "drop",
-        rate: float | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.features = features
-        self.order = order
-        self.tolerance = tolerance
-        self.scales = scales
-        self.fuzzy_power = fuzzy_power
-        self.permutation_order = permutation_order
-        self.permutation_delay = permutation_delay
-        self.normalize = normalize
-        self.min_coverage = min_coverage
-        self.max_length = max_length
-        self.columns = columns
-        self.remainder = remainder
-        self.rate = rate
-        self.n_jobs = n_jobs
+    order: int = parameter(2, Interval(Integral, 1, MAX_ORDER, closed="both"))
+    tolerance: float = parameter(0.2, POSITIVE)
+    scales: int = parameter(5, Interval(Integral, 1, 1000, closed="both"))
+    fuzzy_power: int = parameter(1, Interval(Integral, 1, 8, closed="both"))
+    permutation_order: int = parameter(3, Interval(Integral, 2, 9, closed="both"))
+    permutation_delay: int = parameter(1, SAMPLES)
+    normalize: bool = parameter(False, "boolean")
 
     def _permutation(self, x: Array) -> float:
         bits = permutation_entropy(x, int(self.permutation_order), int(self.permutation_delay))
@@ -118,12 +71,17 @@ class EntropyFeatures(SeriesStep):
     def _groups(self, source: Source) -> list[Group]:
         match, scales = (int(self.order), float(self.tolerance)), int(self.scales)
         power = int(self.fuzzy_power)
-        multiscale = tuple(f"multiscale_entropy_{k + 1}" for k in range(scales))
+        multiscale = {f"multiscale_entropy_{k + 1}": "nat" for k in range(scales)}
+        bit = "1" if self.normalize else "bit"
         return [
-            self._group(("sample_entropy",), lambda x: multiscale_entropy(x, *match, 1), True),
+            self._group(
+                {"sample_entropy": "nat"}, lambda x: multiscale_entropy(x, *match, 1), True
+            ),
             self._group(multiscale, lambda x: multiscale_entropy(x, *match, scales), True),
-            self._group(("approximate_entropy",), lambda x: approximate_entropy(x, *match), True),
-            self._group(("fuzzy_entropy",), lambda x: fuzzy_entropy(x, *match, power), True),
-            self._group(("permutation_entropy",), self._permutation),
-            self._group(("spectral_entropy",), self._spectral),
+            self._group(
+                {"approximate_entropy": "nat"}, lambda x: approximate_entropy(x, *match), True
+            ),
+            self._group({"fuzzy_entropy": "nat"}, lambda x: fuzzy_entropy(x, *match, power), True),
+            self._group({"permutation_entropy": bit}, self._permutation),
+            self._group({"spectral_entropy": bit}, self._spectral),
         ]

@@ -1,6 +1,7 @@
 """The skin's and the heart's response to an event."""
 
-from typing import Any, ClassVar
+from dataclasses import field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from .._frame.beats import BeatsRow
 from .._frame.index import EVENT_ONSET
 from .._physiology.eda import check_eda, on_skin
 from .._physiology.responses import find_responses
+from .._steps.definition import estimator, parameter
 from .._steps.features import FeatureStep, Group
 from .._steps.sources import Row, Source, beats_of, check_beats
 from .._steps.tags import StepTags
@@ -30,6 +32,7 @@ def _heart_rate(beats: BeatsRow, start: float, end: float) -> float:
     return 60 * (parts / np.diff(times)).sum() / parts.sum()
 
 
+@estimator
 class EventRelatedFeatures(FeatureStep):
     """The skin conductance response and the change of heart rate, in the epochs of `make_epochs`.
 
@@ -40,8 +43,6 @@ class EventRelatedFeatures(FeatureStep):
 
     Parameters
     ----------
-    features : list of str, optional
-        Compute only these.
     onset : (float, float), default=(1, 4)
         Seconds after the event. An epoch must last 3 s longer.
     threshold, smoothing
@@ -50,56 +51,27 @@ class EventRelatedFeatures(FeatureStep):
         The seconds after the event that ``hr_after`` is the mean of.
     before : float, optional
         The seconds from a row's start to its event, for rows that `make_epochs` did not cut.
-    columns, remainder, rate, n_jobs
-        As in `EDAFeatures`. A plain array is taken for EDA.
+    columns : str or list of str, optional
+        Names or kinds of the columns to read.
+    rate : float, optional
+        Samples per second, for plain arrays only, which are taken for EDA.
     """
 
-    _parameter_constraints: ClassVar = {
-        **FeatureStep._parameter_constraints,
-        "onset": [tuple, list],
-        "threshold": [POSITIVE],
-        "smoothing": [NOT_NEGATIVE],
-        "heart_window": [POSITIVE],
-        "before": [NOT_NEGATIVE, None],
-    }
-    _wanted = "an EDA, ECG, PPG or beats column"
-    _attaches_parts = True
+    onset: tuple[float, float] = parameter((1, 4), tuple, list)
+    threshold: float = parameter(0.01, POSITIVE)
+    smoothing: float = parameter(0.25, NOT_NEGATIVE)
+    heart_window: float = parameter(6, POSITIVE)
+    before: float | None = parameter(None, NOT_NEGATIVE, None)
+    min_coverage: float = field(init=False)
 
-    def __init__(
-        self,
-        features: Any = None,
-        *,
-        onset: tuple[float, float] = (1, 4),
-        threshold: float = 0.01,
-        smoothing: float = 0.25,
-        heart_window: float = 6,
-        before: float | None = None,
-        columns: Any = None,
-        remainder: str = "drop",
-        rate: float | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.features = features
-        self.onset = onset
-        self.threshold = threshold
-        self.smoothing = smoothing
-        self.heart_window = heart_window
-        self.before = before
-        self.columns = columns
-        self.remainder = remainder
-        self.rate = rate
-        self.n_jobs = n_jobs
+    _kinds = ("eda", "ecg", "ppg", "beats")
+    _wanted = "an EDA, ECG, PPG or beats column"
+    _attaches_parts = _wants_one_heart = True
 
     @property
     def step_tags(self) -> StepTags:
         """What the step does with these parameters."""
         return StepTags(learns=self.before is None)
-
-    def _takes(self, source: Source) -> bool:
-        return source.kind == "eda" or (source.has_beats and self._is_preferred(source))
-
-    def _array_kind(self) -> str:
-        return "eda"
 
     def _event_time(self, frame: pd.DataFrame, *known: Any) -> float:
         found = {*frame.get(EVENT_ONSET, ()), *known} - {None}
@@ -144,6 +116,7 @@ class EventRelatedFeatures(FeatureStep):
     def _groups(self, source: Source) -> list[Group]:
         if source.kind == "eda":
             check_eda(source.signal, source.dtype)
-            return [Group(("scr_amplitude", "scr_latency", "scr_rise_time"), self._response)]
+            units = {"scr_amplitude": "@", "scr_latency": "s", "scr_rise_time": "s"}
+            return [Group(units, self._response)]
         check_beats(source)
-        return [Group(("hr_before", "hr_after", "hr_change"), self._heart)]
+        return [Group({"hr_before": "bpm", "hr_after": "bpm", "hr_change": "bpm"}, self._heart)]

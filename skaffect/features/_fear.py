@@ -1,6 +1,7 @@
 """The features of Miranda et al. (2021), doi:10.3390/s21051587, Table 1."""
 
-from typing import Any, ClassVar
+from dataclasses import field
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from .._nonlinear.correlation import correlation_dimension
 from .._nonlinear.fractal import overall_fluctuation
 from .._physiology.eda import MEDIAN_WINDOW_S, on_skin, tonic_part
 from .._steps.bands import check_nyquist, spectrum_of
+from .._steps.definition import estimator, parameter
 from .._steps.features import MIN_COVERAGE, FeatureStep, Group, covered
 from .._steps.intervals import interval_spectrum, normal_of
 from .._steps.sources import Row, Source
@@ -46,7 +48,7 @@ def _signal_powers(bands: list[tuple[float, float]], source: Source) -> Group:
         spectrum = spectrum_of(covered(row.samples, row.dtype.rate, MIN_COVERAGE), _SEGMENT_S)
         return spectrum and resolved_powers(spectrum, edges, len(row.samples) / row.dtype.rate)
 
-    return Group(tuple(named), compute)
+    return Group(dict.fromkeys(named, "@²"), compute)
 
 
 def _interval_powers(row: Row) -> Any:
@@ -103,10 +105,11 @@ def _nonlinear(source: Source) -> list[Group]:
     return [
         *FractalFeatures(["dfa"])._chosen_groups(source),
         _zero_for_none(RecurrenceFeatures(_RECURRENCE), source),
-        Group(("correlation_dimension",), _correlation, quadratic=True),
+        Group({"correlation_dimension": "1"}, _correlation, quadratic=True),
     ]
 
 
+@estimator
 class FearFeatures(FeatureStep):
     """The 49 features with which Miranda et al. (2021) recognise fear in 20 s windows.
 
@@ -121,16 +124,10 @@ class FearFeatures(FeatureStep):
 
     Parameters
     ----------
-    features : list of str, optional
-        Compute only these.
     max_length : int, default=100_000
         Rows with more samples are refused by the measures that compare all pairs of them.
     columns : str or list of str, optional
         Names or kinds of the columns to read; by default all ECG, EDA and temperature.
-    remainder : {"drop", "passthrough"}, default="drop"
-        What becomes of the other columns.
-    n_jobs : int, optional
-        Threads that share the rows.
 
     Examples
     --------
@@ -141,28 +138,14 @@ class FearFeatures(FeatureStep):
     (4, 49)
     """
 
+    max_length: int = parameter(MAX_LENGTH, COUNT)
+    min_coverage: float = field(init=False)
+    rate: None = field(init=False)
+
     step_tags = StepTags()
-    _parameter_constraints: ClassVar = {**FeatureStep._parameter_constraints, "max_length": [COUNT]}
+    _kinds = ("ecg", "ppg", "eda", "temp")
     _wanted = "an ECG, PPG, EDA or temperature column"
-    _attaches_parts = _is_whole_system = True
-
-    def __init__(
-        self,
-        features: Any = None,
-        *,
-        max_length: int = MAX_LENGTH,
-        columns: Any = None,
-        remainder: str = "drop",
-        n_jobs: int | None = None,
-    ) -> None:
-        self.features = features
-        self.max_length = max_length
-        self.columns = columns
-        self.remainder = remainder
-        self.n_jobs = n_jobs
-
-    def _takes(self, source: Source) -> bool:
-        return self._is_preferred(source) and source.kind in ("ecg", "ppg", "eda", "temp")
+    _attaches_parts = _wants_one_heart = _is_whole_system = True
 
     def _groups(self, source: Source) -> list[Group]:
         if source.kind == "temp":
@@ -177,20 +160,18 @@ class FearFeatures(FeatureStep):
                 ),
                 *EDAFeatures(["mean", "std", "q1", "q3"])._chosen_groups(source),
                 Group(
-                    ("tonic_power", "phasic_power", "tonic_power_ratio"),
+                    {"tonic_power": "@²", "phasic_power": "@²", "tonic_power_ratio": "1"},
                     lambda row: _skin_powers(edges, row),
                 ),
                 *_nonlinear(source),
             ]
+        powers = {f"nn_{band}_power": "ms²" for band in ("lf", "mf", "hf")}
         multiscale = EntropyFeatures([f"multiscale_entropy_{k}" for k in range(1, 6)])
         return [
             *HRVFeatures(["mean_nn", "sdnn"])._chosen_groups(source),
             _signal_powers(_HEART_BANDS, source),
-            Group(
-                ("nn_lf_power", "nn_mf_power", "nn_hf_power", "nn_mf_ratio", "nn_lf_hf"),
-                _interval_powers,
-            ),
+            Group(powers | {"nn_mf_ratio": "1", "nn_lf_hf": "1"}, _interval_powers),
             *multiscale._chosen_groups(source),
-            Group(("nn_dfa",), _interval_fluctuation),
+            Group({"nn_dfa": "1"}, _interval_fluctuation),
             *_nonlinear(source),
         ]

@@ -1,21 +1,23 @@
 """Fractal measures of any series."""
 
 from numbers import Integral
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from .._compat import Interval
+from .._dsp.jit import Array
 from .._nonlinear.correlation import correlation_dimension
 from .._nonlinear.fractal import detrended_fluctuation, higuchi_dimension, overall_fluctuation
-from .._steps.features import MIN_COVERAGE, Group
+from .._steps.definition import estimator, parameter
+from .._steps.features import Group
 from .._steps.sources import Row, Source
-from ._embedding import MAX_DELAY, MAX_DIMENSION, EmbeddingStep
-from ._series import MAX_LENGTH
+from ._embedding import THEILER, EmbeddingStep
 
 _FEWEST_BOXES = 2  # of the largest size
 
 
+@estimator
 class FractalFeatures(EmbeddingStep):
     """Detrended fluctuation, correlation dimension and Higuchi's dimension.
 
@@ -33,8 +35,6 @@ class FractalFeatures(EmbeddingStep):
 
     Parameters
     ----------
-    features : list of str, optional
-        Compute only these.
     dimension : int, "auto" or "fit", default=2
     delay : int, "auto" or "fit", default=1
         The embedding for the correlation dimension, as in `RecurrenceFeatures`.
@@ -45,26 +45,6 @@ class FractalFeatures(EmbeddingStep):
         The least and greatest box, in beats (Peng, 1995). A row needs two of the greatest.
     k_max : int, default=10
         Higuchi's longest step, in samples.
-    max_dimension : int, default=8
-    max_delay : int, default=50
-        Limits of an estimated embedding.
-    min_coverage : float, default=0.75
-        The share of a row that must be present, or its features are NaN. Gaps are cut out.
-    max_length : int, default=100_000
-        Rows with more samples are refused by the measures that compare all pairs of them.
-    columns : str or list of str, optional
-        Names or kinds of the columns to read; by default every signal and beats column.
-    remainder : {"drop", "passthrough"}, default="drop"
-        What becomes of the other columns.
-    rate : float, optional
-        Samples per second, for plain arrays only.
-    n_jobs : int, optional
-        Threads that share the rows.
-
-    Attributes
-    ----------
-    dimension_, delay_ : dict
-        For each column, what ``"fit"`` learned, or else the parameter.
 
     Examples
     --------
@@ -75,47 +55,12 @@ class FractalFeatures(EmbeddingStep):
     array([[1.5, 1.5]])
     """
 
-    _parameter_constraints: ClassVar = {
-        **EmbeddingStep._parameter_constraints,
-        "short": [tuple, list],
-        "long": [tuple, list],
-        "k_max": [Interval(Integral, 2, 10_000, closed="both")],
-    }
-
-    def __init__(
-        self,
-        features: Any = None,
-        *,
-        dimension: int | str = 2,
-        delay: int | str = 1,
-        theiler: int = 1,
-        short: tuple[int, int] = (4, 16),
-        long: tuple[int, int] = (16, 64),
-        k_max: int = 10,
-        max_dimension: int = MAX_DIMENSION,
-        max_delay: int = MAX_DELAY,
-        min_coverage: float = MIN_COVERAGE,
-        max_length: int = MAX_LENGTH,
-        columns: Any = None,
-        remainder: str = "drop",
-        rate: float | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.features = features
-        self.dimension = dimension
-        self.delay = delay
-        self.theiler = theiler
-        self.short = short
-        self.long = long
-        self.k_max = k_max
-        self.max_dimension = max_dimension
-        self.max_delay = max_delay
-        self.min_coverage = min_coverage
-        self.max_length = max_length
-        self.columns = columns
-        self.remainder = remainder
-        self.rate = rate
-        self.n_jobs = n_jobs
+    dimension: int | str = 2
+    delay: int | str = 1
+    theiler: int = parameter(1, THEILER)
+    short: tuple[int, int] = parameter((4, 16), tuple, list)
+    long: tuple[int, int] = parameter((16, 64), tuple, list)
+    k_max: int = parameter(10, Interval(Integral, 2, 10_000, closed="both"))
 
     def _exponent(self, name: str, boxes: tuple[int, int]) -> Group:
         whole = all(isinstance(size, Integral) for size in boxes)
@@ -125,12 +70,12 @@ class FractalFeatures(EmbeddingStep):
                 f"3 <= least < greatest; got {boxes!r}."
             )
 
-        def measure(x: Any) -> float | None:
+        def measure(x: Array) -> float | None:
             if len(x) < _FEWEST_BOXES * boxes[1]:
                 return None
             return detrended_fluctuation(x, np.arange(boxes[0], boxes[1] + 1.0))
 
-        return self._group((name,), measure)
+        return self._group({name: "1"}, measure)
 
     def _groups(self, source: Source) -> list[Group]:
         embedder = self._embedder(source)
@@ -146,8 +91,10 @@ class FractalFeatures(EmbeddingStep):
             self._exponent("dfa_alpha2", self.long),
         )
         return [
-            self._group(("dfa",), overall_fluctuation),
+            self._group({"dfa": "1"}, overall_fluctuation),
             *(exponents if source.signal is None else ()),
-            Group(("correlation_dimension",), correlation, quadratic=True),
-            self._group(("higuchi_dimension",), lambda x: higuchi_dimension(x, int(self.k_max))),
+            Group({"correlation_dimension": "1"}, correlation, quadratic=True),
+            self._group(
+                {"higuchi_dimension": "1"}, lambda x: higuchi_dimension(x, int(self.k_max))
+            ),
         ]

@@ -1,13 +1,16 @@
 """Any function of samples as a feature step."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
+from dataclasses import field
 from typing import Any, ClassVar
 
-from .._constraints import FRACTION, NAMES, Columns
+from .._constraints import NAMES
 from .._dsp.jit import Array
-from .._steps.features import MIN_COVERAGE, FeatureStep
+from .._steps.definition import estimator
+from .._steps.features import FeatureStep, Names
 
 
+@estimator
 class FunctionFeatures(FeatureStep):
     """Compute features by a function of samples and their rate, for each row of signal columns.
 
@@ -23,16 +26,6 @@ class FunctionFeatures(FeatureStep):
     names : str, list of str or dict, optional
         The features' names; by default the function's. A dict gives the unit of each, in which
         ``"@"`` stands for the signal's unit.
-    min_coverage : float, default=0.75
-        The share of a row's samples that must be present, or its features are NaN.
-    columns : str or list of str, optional
-        Names or kinds of the columns to read; by default every signal column.
-    remainder : {"drop", "passthrough"}, default="drop"
-        What becomes of the other columns.
-    rate : float, optional
-        Samples per second, for plain arrays only.
-    n_jobs : int, optional
-        Threads that share the rows.
 
     Examples
     --------
@@ -43,31 +36,11 @@ class FunctionFeatures(FeatureStep):
     {'eda_peak_time': [0.5]}
     """
 
-    _parameter_constraints: ClassVar = {
-        **FeatureStep._parameter_constraints,
-        "function": [callable],
-        "names": [*NAMES, Mapping],
-        "min_coverage": [FRACTION],
-    }
+    function: Callable[[Array, float], Any] = field(kw_only=False)
+    names: Names | Mapping[str, str] = field(default=None, kw_only=False)
+    features: None = field(init=False)
 
-    def __init__(
-        self,
-        function: Callable[[Array, float], Any],
-        names: str | Sequence[str] | Mapping[str, str] | None = None,
-        *,
-        min_coverage: float = MIN_COVERAGE,
-        columns: Columns = None,
-        remainder: str = "drop",
-        rate: float | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.function = function
-        self.names = names
-        self.min_coverage = min_coverage
-        self.columns = columns
-        self.remainder = remainder
-        self.rate = rate
-        self.n_jobs = n_jobs
+    _parameter_constraints: ClassVar = {"function": [callable], "names": [*NAMES, Mapping]}
 
     @property
     def units(self) -> Mapping[str, str]:  # type: ignore[override]

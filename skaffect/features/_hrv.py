@@ -1,23 +1,19 @@
 """Heart-rate variability."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from .._compat import StrOptions
-from .._constraints import FRACTION, POSITIVE
+from .._constraints import POSITIVE
 from .._dsp.spectrum import band_powers
 from .._physiology import hrv as measures
 from .._physiology.beats import LOWEST_RATES
-from .._steps.bands import band_edges
+from .._steps.bands import band_edges, power_units
+from .._steps.definition import estimator, parameter
 from .._steps.features import FeatureStep, Group
-from .._steps.intervals import (
-    BANDS,
-    NormalIntervals,
-    interval_spectrum,
-    normal_of,
-)
+from .._steps.intervals import BANDS, NormalIntervals, interval_spectrum, normal_of
 from .._steps.sources import Row, Source, check_beats
 from .._steps.tags import StepTags
 
@@ -28,6 +24,7 @@ _EDGE_BEATS = 5  # that the ends of a clean row may cost its span of normal inte
 _LONGEST_NEEDED_S = 270.0  # the Task Force reads every band from a five-minute recording
 
 
+@estimator
 class HRVFeatures(FeatureStep):
     """Heart rate and its variability, from beats columns, or from ECG and PPG without one.
 
@@ -53,14 +50,8 @@ class HRVFeatures(FeatureStep):
         band of a whole day, pass ``bands={"ulf": (0, 0.0033)}, segment=86400``.
     columns : str or list of str, optional
         Names or kinds of the columns to read.
-    remainder : {"drop", "passthrough"}, default="drop"
-        What becomes of the other columns.
-    rate : float, optional
-        Samples per second, for plain arrays only.
     kind : {"ecg", "ppg"}, default="ecg"
         What a plain array holds.
-    n_jobs : int, optional
-        Threads that share the rows.
 
     Examples
     --------
@@ -72,44 +63,15 @@ class HRVFeatures(FeatureStep):
     {'rr_mean_nn': 800.0, 'rr_rmssd': 40.0}
     """
 
+    min_coverage: float = 0.5
+    spectrum: str = parameter("welch", StrOptions({"welch", "lomb"}))
+    bands: Mapping[str, tuple[float, float]] | None = parameter(None, Mapping, None)
+    segment: float = parameter(300, POSITIVE)
+    kind: str = parameter("ecg", StrOptions(set(LOWEST_RATES)))
+
     step_tags = StepTags()
-    _parameter_constraints: ClassVar = {
-        **FeatureStep._parameter_constraints,
-        "min_coverage": [FRACTION],
-        "spectrum": [StrOptions({"welch", "lomb"})],
-        "bands": [Mapping, None],
-        "segment": [POSITIVE],
-        "kind": [StrOptions(set(LOWEST_RATES))],
-    }
+    _kinds = ("ecg", "ppg", "beats")
     _wanted = "an ECG, PPG or beats column"
-
-    def __init__(
-        self,
-        features: Any = None,
-        *,
-        min_coverage: float = 0.5,
-        spectrum: str = "welch",
-        bands: Mapping[str, tuple[float, float]] | None = None,
-        segment: float = 300,
-        columns: Any = None,
-        remainder: str = "drop",
-        rate: float | None = None,
-        kind: str = "ecg",
-        n_jobs: int | None = None,
-    ) -> None:
-        self.features = features
-        self.min_coverage = min_coverage
-        self.spectrum = spectrum
-        self.bands = bands
-        self.segment = segment
-        self.columns = columns
-        self.remainder = remainder
-        self.rate = rate
-        self.kind = kind
-        self.n_jobs = n_jobs
-
-    def _takes(self, source: Source) -> bool:
-        return source.has_beats
 
     def _array_kind(self) -> str:
         return self.kind
@@ -135,7 +97,7 @@ class HRVFeatures(FeatureStep):
         return [
             Group(measures.RATE, rate),
             self._variability(measures.SPREAD, lambda nn: measures.spread_measures(nn.intervals)),
-            self._variability(measures.SUCCESSIVE + measures.POINCARE, pairs),
+            self._variability(measures.PAIRS, pairs),
             self._spectral_group(),
             self._variability(
                 measures.GEOMETRIC,
@@ -146,14 +108,14 @@ class HRVFeatures(FeatureStep):
         ]
 
     def _variability(
-        self, names: tuple[str, ...], measure: Callable[[NormalIntervals], Any], fewest: int = 4
+        self, units: dict[str, str], measure: Callable[[NormalIntervals], Any], fewest: int = 4
     ) -> Group:
         def compute(row: Row) -> Any:
             nn = row.shared(normal_of)
             supported = nn.duration >= _SHORTEST_ROW_S and nn.coverage >= self.min_coverage
             return measure(nn) if supported and len(nn.intervals) >= fewest else None
 
-        return Group(names, compute)
+        return Group(units, compute)
 
     def _spectral_group(self) -> Group:
         bands = {**BANDS, **(self.bands or {})}
@@ -179,6 +141,6 @@ class HRVFeatures(FeatureStep):
             shares = 100 * low / (low + high), 100 * high / (low + high)
             return [*power.tolist(), low / high, *shares, peak[lf], peak[hf]]
 
-        powers = (f"{name}_power" for name in [*bands, "total"])
-        names = (*powers, "lf_hf", "lf_nu", "hf_nu", "lf_peak", "hf_peak")
-        return self._variability(names, measure)
+        units = power_units(bands, "ms²", "HRVFeatures")
+        units |= {"lf_hf": "1", "lf_nu": "%", "hf_nu": "%", "lf_peak": "Hz", "hf_peak": "Hz"}
+        return self._variability(units, measure)

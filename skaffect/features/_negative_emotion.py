@@ -1,7 +1,8 @@
 """The features of Lee and Yoo (2020), doi:10.3390/s20020573, Table 1."""
 
-from typing import Any
+from dataclasses import field
 
+from .._steps.definition import estimator
 from .._steps.features import FeatureStep, Group
 from .._steps.sources import Source
 from .._steps.tags import StepTags
@@ -13,6 +14,7 @@ _HEART = ["mean_nn", "sdnn", "rmssd", "nn50", "pnn50", "lf_hf", "total_power", "
 _SKIN = ["phasic_zero_crossings", "phasic_std", "tonic_mean", "tonic_std", "tonic_range"]
 
 
+@estimator
 class NegativeEmotionFeatures(FeatureStep):
     """The 16 features with which Lee and Yoo (2020) recognise negative emotion in 5 min windows.
 
@@ -23,14 +25,8 @@ class NegativeEmotionFeatures(FeatureStep):
 
     Parameters
     ----------
-    features : list of str, optional
-        Compute only these.
     columns : str or list of str, optional
         Names or kinds of the columns to read; by default all ECG, beats, EDA and temperature.
-    remainder : {"drop", "passthrough"}, default="drop"
-        What becomes of the other columns.
-    n_jobs : int, optional
-        Threads that share the rows.
 
     Examples
     --------
@@ -41,25 +37,13 @@ class NegativeEmotionFeatures(FeatureStep):
     (4, 16)
     """
 
+    min_coverage: float = field(init=False)
+    rate: None = field(init=False)
+
     step_tags = StepTags()
+    _kinds = ("ecg", "ppg", "beats", "eda", "temp")
     _wanted = "an ECG, PPG, beats, EDA or temperature column"
-    _attaches_parts = _is_whole_system = True
-
-    def __init__(
-        self,
-        features: Any = None,
-        *,
-        columns: Any = None,
-        remainder: str = "drop",
-        n_jobs: int | None = None,
-    ) -> None:
-        self.features = features
-        self.columns = columns
-        self.remainder = remainder
-        self.n_jobs = n_jobs
-
-    def _takes(self, source: Source) -> bool:
-        return self._is_preferred(source) and source.kind in ("ecg", "ppg", "beats", "eda", "temp")
+    _attaches_parts = _wants_one_heart = _is_whole_system = True
 
     def _groups(self, source: Source) -> list[Group]:
         if source.kind == "temp":

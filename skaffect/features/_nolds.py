@@ -1,17 +1,22 @@
-"""Lyapunov and Hurst exponents, under the conventions of nolds."""
+"""The measures of nolds."""
 
+from collections.abc import Mapping, Sequence
 from numbers import Integral
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._compat import Interval
 from .._constraints import COUNT
 from .._nonlinear.hurst import hurst
 from .._nonlinear.lyapunov import largest_exponent, spectrum
-from .._steps.features import MIN_COVERAGE, Group
+from .._steps.definition import estimator, parameter
+from .._steps.features import Group
 from .._steps.sources import Source
-from ._series import MAX_LENGTH, SeriesStep
+from .._steps.tags import StepTags
+from ._nolds_measures import read_settings
+from ._series import SeriesStep
 
 _TWO_OR_MORE = Interval(Integral, 2, None, closed="left")
 
@@ -21,22 +26,30 @@ def _as_int(value: Any) -> int | None:
     return None if value is None else int(value)
 
 
+@estimator
 class NoldsFeatures(SeriesStep):
-    """Lyapunov and Hurst exponents of signals and beat intervals, as nolds defines them.
+    """Lyapunov and Hurst exponents, or any other measure of nolds, of signals and beat intervals.
 
+    Without `settings`, compiled kernels give three of them, and nolds need not be installed:
     ``lyapunov`` is Rosenstein's largest exponent (``nolds.lyap_r``), ``lyapunov_1`` and on are
     Eckmann's spectrum (``lyap_e``), and ``hurst`` comes from the rescaled range (``hurst_rs``).
     Lyapunov exponents are per sample or per beat: multiply by the rate for 1/s. Lines are fitted
-    by least squares (``fit="poly"``), so nothing is random. nolds need not be installed.
+    by least squares (``fit="poly"``). ``hurst`` needs 32 values, and ``lyapunov`` up to 60.
 
-    The values differ from nolds' only where it takes rounding error for signal, in coarsely
-    quantised rows. Here the spectrum skips every step that collapses a direction, and ``hurst``
-    every flat block. Gaps are cut out. ``hurst`` needs 32 values, and ``lyapunov`` up to 60.
+    The kernels differ from nolds only where it takes rounding error for signal, in coarsely
+    quantised rows: the spectrum skips every step that collapses a direction, and ``hurst`` every
+    flat block.
 
     Parameters
     ----------
     features : list of str, optional
-        Compute only these, among ``lyapunov``, ``lyapunov_1`` and on, and ``hurst``.
+        Compute only these, among ``lyapunov``, ``lyapunov_1`` and on, and ``hurst``, or among
+        those of `settings`.
+    settings : dict, optional
+        Names of nolds' measures, each with None, a dict of its options, or a list of such dicts.
+        They take the place of the three above, and of the parameters from `dimension` to
+        `hurst_corrected`. Lines are fitted by least squares unless an option asks for RANSAC, which
+        then draws alike for every row. It needs ``pip install "skaffect[series]"``.
     dimension : int, default=10
         Coordinates of the delay vectors for ``lyapunov`` (``emb_dim``).
     delay : int, optional
@@ -63,18 +76,6 @@ class NoldsFeatures(SeriesStep):
         n ** (5/8) for a row of n values.
     hurst_corrected : bool, default=True
         Whether to apply the Anis-Lloyd-Peters correction for small blocks.
-    min_coverage : float, default=0.75
-        The share of a row that samples or normal intervals must fill, or its features are NaN.
-    max_length : int, default=100_000
-        Longer rows are refused, unless only ``hurst`` is asked for.
-    columns : str or list of str, optional
-        Names or kinds of the columns to read; by default every signal and beats column.
-    remainder : {"drop", "passthrough"}, default="drop"
-        What becomes of the other columns.
-    rate : float, optional
-        Samples per second, for plain arrays only.
-    n_jobs : int, optional
-        Threads that share the rows.
 
     Examples
     --------
@@ -87,60 +88,24 @@ class NoldsFeatures(SeriesStep):
     >>> step = NoldsFeatures("lyapunov", dimension=2, delay=1, trajectory_length=5, rate=1)
     >>> step.fit_transform([x]).round(2)
     array([[0.69]])
+    >>> step = NoldsFeatures(settings={"sampen": {"emb_dim": 3}, "dfa": None}, rate=1).fit([x])
+    >>> step.units_
+    {'x_sampen__emb_dim_3': 'nat', 'x_dfa': '1'}
     """
 
-    _parameter_constraints: ClassVar = {
-        **SeriesStep._parameter_constraints,
-        "dimension": [COUNT],
-        "delay": [COUNT, None],
-        "theiler": [Interval(Integral, 0, None, closed="left"), None],
-        "trajectory_length": [_TWO_OR_MORE],
-        "center": ["boolean"],
-        "n_exponents": [_TWO_OR_MORE],
-        "spectrum_delay": [COUNT],
-        "n_neighbors": [COUNT, None],
-        "hurst_sizes": ["array-like", None],
-        "hurst_corrected": ["boolean"],
-    }
+    settings: Mapping[str, Any] | None = parameter(None, Mapping, None)
+    dimension: int = parameter(10, COUNT)
+    delay: int | None = parameter(None, COUNT, None)
+    theiler: int | None = parameter(None, Interval(Integral, 0, None, closed="left"), None)
+    trajectory_length: int = parameter(20, _TWO_OR_MORE)
+    center: bool = parameter(False, "boolean")
+    n_exponents: int = parameter(4, _TWO_OR_MORE)
+    spectrum_delay: int = parameter(3, COUNT)
+    n_neighbors: int | None = parameter(None, COUNT, None)
+    hurst_sizes: Sequence[int] | None = parameter(None, "array-like", None)
+    hurst_corrected: bool = parameter(True, "boolean")
 
-    def __init__(
-        self,
-        features: Any = None,
-        *,
-        dimension: int = 10,
-        delay: int | None = None,
-        theiler: int | None = None,
-        trajectory_length: int = 20,
-        center: bool = False,
-        n_exponents: int = 4,
-        spectrum_delay: int = 3,
-        n_neighbors: int | None = None,
-        hurst_sizes: Any = None,
-        hurst_corrected: bool = True,
-        min_coverage: float = MIN_COVERAGE,
-        max_length: int = MAX_LENGTH,
-        columns: Any = None,
-        remainder: str = "drop",
-        rate: float | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.features = features
-        self.dimension = dimension
-        self.delay = delay
-        self.theiler = theiler
-        self.trajectory_length = trajectory_length
-        self.center = center
-        self.n_exponents = n_exponents
-        self.spectrum_delay = spectrum_delay
-        self.n_neighbors = n_neighbors
-        self.hurst_sizes = hurst_sizes
-        self.hurst_corrected = hurst_corrected
-        self.min_coverage = min_coverage
-        self.max_length = max_length
-        self.columns = columns
-        self.remainder = remainder
-        self.rate = rate
-        self.n_jobs = n_jobs
+    step_tags = StepTags()
 
     def _block_sizes(self) -> tuple[int, ...] | None:
         if self.hurst_sizes is None:
@@ -153,7 +118,21 @@ class NoldsFeatures(SeriesStep):
             )
         return tuple(sizes.tolist())
 
+    def _fit(self, frame: pd.DataFrame, y: Any) -> None:
+        if self.settings is not None:
+            own = NoldsFeatures.__annotations__.keys() - {"settings"}
+            for name in sorted(own):
+                if not np.array_equal(getattr(self, name), getattr(NoldsFeatures, name)):
+                    raise ValueError(
+                        f"NoldsFeatures expected either settings or {name}, got both. Put the "
+                        "option into settings, under nolds' name for it."
+                    )
+            self._measures = read_settings(self.settings)
+        super()._fit(frame, y)
+
     def _groups(self, source: Source) -> list[Group]:
+        if self.settings is not None:
+            return [self._group(units, each.of, each.quadratic) for units, each in self._measures]
         dimension, steps = int(self.dimension), int(self.trajectory_length)
         size, spacing = int(self.n_exponents), int(self.spectrum_delay)
         delay, theiler, n_neighbors = map(_as_int, (self.delay, self.theiler, self.n_neighbors))
@@ -165,14 +144,14 @@ class NoldsFeatures(SeriesStep):
         sizes = self._block_sizes()
         return [
             self._group(
-                ("lyapunov",),
+                {"lyapunov": "1/sample"},
                 lambda x: largest_exponent(x, dimension, delay, theiler, steps, self.center),
                 quadratic=True,
             ),
             self._group(
-                tuple(f"lyapunov_{k + 1}" for k in range(size)),
+                {f"lyapunov_{k + 1}": "1/sample" for k in range(size)},
                 lambda x: spectrum(x, size, spacing, n_neighbors, theiler or 0),
                 quadratic=True,
             ),
-            self._group(("hurst",), lambda x: hurst(x, sizes, self.hurst_corrected)),
+            self._group({"hurst": "1"}, lambda x: hurst(x, sizes, self.hurst_corrected)),
         ]

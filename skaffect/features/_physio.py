@@ -1,9 +1,13 @@
 """The right features for every column, by its kind."""
 
-from typing import Any, ClassVar, Self
+from dataclasses import field
+from typing import Any, Self
+
+import pandas as pd
 
 from .._dsp.jit import read_only
 from .._physiology.eda import on_skin
+from .._steps.definition import estimator, parameter
 from .._steps.features import FeatureStep, Group
 from .._steps.intervals import normal_of
 from .._steps.sources import Row, Source, beats_of
@@ -54,6 +58,7 @@ def _dynamics(source: Source) -> list[Group]:
     return [Group(skin.SKIN_FEATURES, of_skin)] if source.kind == "eda" else []
 
 
+@estimator
 class PhysioFeatures(FeatureStep):
     """Apply the right features to every signal and beats column, by its kind.
 
@@ -81,10 +86,6 @@ class PhysioFeatures(FeatureStep):
         noise; the PPG's envelope and spectrum; and EDA's relative slopes. They need 16 s.
     columns : str or list of str, optional
         Names or kinds of the columns to read.
-    remainder : {"drop", "passthrough"}, default="drop"
-        What becomes of the other columns.
-    n_jobs : int, optional
-        Threads that share the rows.
 
     Examples
     --------
@@ -95,37 +96,17 @@ class PhysioFeatures(FeatureStep):
     ['ecg_rmssd', 'ppg_rmssd', 'eda_scr_count']
     """
 
+    hrv: HRVFeatures | None = parameter(None, HRVFeatures, None)
+    eda: EDAFeatures | None = parameter(None, EDAFeatures, None)
+    quality: bool = parameter(False, "boolean")
+    dynamics: bool = parameter(False, "boolean")
+    min_coverage: float = field(init=False)
+    rate: None = field(init=False)
+
     step_tags = StepTags()
-    _parameter_constraints: ClassVar = {
-        **FeatureStep._parameter_constraints,
-        "hrv": [HRVFeatures, None],
-        "eda": [EDAFeatures, None],
-        "quality": ["boolean"],
-        "dynamics": ["boolean"],
-    }
+    _kinds = (*FeatureStep._kinds, "beats")
     _wanted = "a signal or beats column"
     _attaches_parts = True
-
-    def __init__(
-        self,
-        features: Any = None,
-        *,
-        hrv: HRVFeatures | None = None,
-        eda: EDAFeatures | None = None,
-        quality: bool = False,
-        dynamics: bool = False,
-        columns: Any = None,
-        remainder: str = "drop",
-        n_jobs: int | None = None,
-    ) -> None:
-        self.features = features
-        self.hrv = hrv
-        self.eda = eda
-        self.quality = quality
-        self.dynamics = dynamics
-        self.columns = columns
-        self.remainder = remainder
-        self.n_jobs = n_jobs
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters; ``hrv__...`` and ``eda__...`` start from those steps' defaults."""
@@ -134,9 +115,6 @@ class PhysioFeatures(FeatureStep):
             if nested and params.get(name, getattr(self, name)) is None:
                 params[name] = default()
         return super().set_params(**params)
-
-    def _takes(self, source: Source) -> bool:
-        return True
 
     def _steps(self, source: Source) -> list[FeatureStep]:
         match source.kind:
@@ -157,7 +135,7 @@ class PhysioFeatures(FeatureStep):
                 return [StatisticalFeatures(), BandPower(_MOVEMENT_BANDS, segment=8)]
         return [StatisticalFeatures()]
 
-    def _fit(self, frame: Any, y: Any) -> None:
+    def _fit(self, frame: pd.DataFrame, y: Any) -> None:
         for step in filter(None, (self.hrv, self.eda)):
             step._validate_params()
         super()._fit(frame, y)

@@ -4,16 +4,16 @@ import numpy as np
 
 from .._dsp.jit import Array, kernel, vector_kernel
 
-PULSE_SHAPE_FEATURES = (
-    "pulse_amplitude",
-    "pulse_amplitude_cv",
-    "pulse_rise_time",
-    "pulse_width",
-    "pulse_rise_fraction",
-    "pulse_area",
-    "pulse_slope",
-    "pulse_skewness",
-)
+PULSE_SHAPE_FEATURES = {
+    "pulse_amplitude": "@",  # the height of the peak
+    "pulse_amplitude_cv": "1",  # the SD of the heights over their mean
+    "pulse_rise_time": "ms",  # from 10% to 90% of the height
+    "pulse_width": "ms",  # at half the height
+    "pulse_rise_fraction": "1",  # the rise time over the pulse's duration
+    "pulse_area": "1",  # over height times duration: 0.5 for a triangle or a sinusoid
+    "pulse_slope": "1/s",  # the steepest rise over the height
+    "pulse_skewness": "1",  # of the pulse's samples: positive for a narrow peak
+}
 _AMPLITUDE, _AMPLITUDE_CV, _RISE_TIME, _WIDTH, _RISE_FRACTION, _AREA, _SLOPE, _SKEWNESS = range(8)
 _N_FEATURES = len(PULSE_SHAPE_FEATURES)
 
@@ -109,37 +109,8 @@ def pulse_shape(x: Array, rate: float, times: Array, normal: Array) -> Array:
     above the straight line through the two. Each feature is a mean over the pulses that span a
     normal interval and hold no gap, and NaN where there are fewer than three.
 
-    ``pulse_amplitude``
-        Height of the peak, in the signal's unit.
-    ``pulse_amplitude_cv``
-        Standard deviation of the heights over their mean; no unit.
-    ``pulse_rise_time``
-        Time to climb from 10% to 90% of the height, in ms.
-    ``pulse_width``
-        Width of the peak at half its height, in ms.
-    ``pulse_rise_fraction``
-        Rise time over the pulse's duration; no unit.
-    ``pulse_area``
-        Area over height times duration; no unit, and 0.5 for a triangle or a sinusoid.
-    ``pulse_slope``
-        Steepest rise over the height, in 1/s.
-    ``pulse_skewness``
-        Skewness of the pulse's samples; no unit, and positive for a narrow peak.
-
-    Parameters
-    ----------
-    x : ndarray of float, shape (n_samples,)
-        The pulse wave, which may have gaps.
-    rate : float
-        Samples per second.
-    times : ndarray of float, shape (n_beats,)
-        Times of the upstrokes, in seconds from ``x[0]``.
-    normal : ndarray of bool, shape (n_beats,)
-        Whether the interval that ends at each beat is normal.
-
-    Returns
-    -------
-    features : ndarray of float, shape (8,)
+    `times` are those of the upstrokes, in seconds from ``x[0]``, and `normal` says whether the
+    interval that ends at each is normal.
     """
     if normal.size != times.size:
         raise ValueError("times and normal must have the same length")

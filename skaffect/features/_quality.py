@@ -1,12 +1,13 @@
 """How far a row can be trusted."""
 
-from typing import Any, ClassVar
+from dataclasses import field
 
 import numpy as np
 
 from .._dsp.jit import Array, kernel
 from .._frame.kinds import has_physical_unit
-from .._steps.features import FeatureStep, Group
+from .._steps.definition import estimator, parameter
+from .._steps.features import FeatureStep, Group, keep_only
 from .._steps.intervals import normal_of
 from .._steps.sources import Row, Source, check_beats
 from .._steps.tags import StepTags
@@ -47,6 +48,7 @@ def fault_shares(
     return missing / x.size, flat / x.size, clipped / x.size, outside / x.size, good / x.size
 
 
+@estimator
 class SignalQuality(FeatureStep):
     """The shares of each row that are missing, flat, clipped, off the wrist, and usable.
 
@@ -58,44 +60,19 @@ class SignalQuality(FeatureStep):
 
     Parameters
     ----------
-    features : list of str, optional
-        Compute only these.
     columns : str or list of str, optional
         Names or kinds of the columns to read; by default every signal and beats column.
-    remainder : {"drop", "passthrough"}, default="drop"
-        What becomes of the other columns.
-    rate : float, optional
-        Samples per second, for plain arrays only.
     kind : str, default="other"
         What a plain array holds.
-    n_jobs : int, optional
-        Threads that share the rows.
     """
 
+    kind: str = parameter("other", str)
+    min_coverage: float = field(init=False)
+
     step_tags = StepTags()
-    _parameter_constraints: ClassVar = {**FeatureStep._parameter_constraints, "kind": [str]}
+    _kinds = (*FeatureStep._kinds, "beats")
     _wanted = "a signal or beats column"
     _attaches_parts = True
-
-    def __init__(
-        self,
-        features: Any = None,
-        *,
-        columns: Any = None,
-        remainder: str = "drop",
-        rate: float | None = None,
-        kind: str = "other",
-        n_jobs: int | None = None,
-    ) -> None:
-        self.features = features
-        self.columns = columns
-        self.remainder = remainder
-        self.rate = rate
-        self.kind = kind
-        self.n_jobs = n_jobs
-
-    def _takes(self, source: Source) -> bool:
-        return True
 
     def _array_kind(self) -> str:
         return self.kind
@@ -106,9 +83,9 @@ class SignalQuality(FeatureStep):
 
         if source.has_beats:
             check_beats(source)
-        beats = [Group(("beat_coverage",), coverage)] if source.has_beats else []
+        beats = [Group({"beat_coverage": "1"}, coverage)] if source.has_beats else []
         if source.signal is None:
-            return [*beats, Group(("quality",), coverage)]
+            return [*beats, Group({"quality": "1"}, coverage)]
 
         kind, rate = source.kind, source.dtype.rate
         knows_skin = kind in _ON_SKIN and has_physical_unit(kind, source.dtype.unit)
@@ -122,14 +99,15 @@ class SignalQuality(FeatureStep):
                 else (1, 0, 0, 0, 0)
             )
 
-        names = (
-            "missing_fraction",
-            "flat_fraction" if kind in FLAT_S else None,
-            "clipped_fraction" if kind in _CLIPPED_S else None,
-            "off_wrist_fraction" if knows_skin else None,
-        )
+        applies = {
+            "missing_fraction": True,
+            "flat_fraction": kind in FLAT_S,
+            "clipped_fraction": kind in _CLIPPED_S,
+            "off_wrist_fraction": knows_skin,
+        }
+        faults = Group(dict.fromkeys(applies, "1"), lambda row: row.shared(shares)[:4])
         return [
-            Group(names, lambda row: row.shared(shares)[:4]),
+            *keep_only([faults], applies.__getitem__),
             *beats,
-            Group(("quality",), lambda row: min(row.shared(shares)[4], coverage(row))),
+            Group({"quality": "1"}, lambda row: min(row.shared(shares)[4], coverage(row))),
         ]

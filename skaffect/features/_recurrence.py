@@ -4,6 +4,7 @@ from numbers import Real
 from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._compat import Interval, StrOptions, validate_params
 from .._constraints import COUNT, POSITIVE
@@ -16,19 +17,10 @@ from .._nonlinear.recurrence import (
     find_limit,
     recurrence_measures,
 )
-from .._steps.features import MIN_COVERAGE, Group
+from .._steps.definition import estimator, parameter
+from .._steps.features import Group
 from .._steps.sources import Row, Source
-from ._embedding import (
-    DIMENSION,
-    MAX_DELAY,
-    MAX_DIMENSION,
-    SAMPLES,
-    THEILER,
-    Embedder,
-    EmbeddingStep,
-    as_series,
-)
-from ._series import MAX_LENGTH
+from ._embedding import DIMENSION, SAMPLES, THEILER, Embedder, EmbeddingStep, as_series
 
 _PLOT_CONSTRAINTS = {
     "threshold": [POSITIVE, StrOptions(set(RULES[1:]))],
@@ -43,6 +35,7 @@ def _rule(threshold: float | str, fraction: float) -> tuple[int, float]:
     return 0, float(threshold)
 
 
+@estimator
 class RecurrenceFeatures(EmbeddingStep):
     """Recurrence quantification of signals and of beat intervals (ms), in linear memory.
 
@@ -74,26 +67,6 @@ class RecurrenceFeatures(EmbeddingStep):
         The shortest lines that count.
     min_white : int, default=1
         The same for the white vertical lines, which are the times between recurrences.
-    max_dimension : int, default=8
-    max_delay : int, default=50
-        Limits of the estimates. A delay is also at most a tenth of a row, and a state half.
-    min_coverage : float, default=0.75
-        The share of a row that must be present, or its features are NaN. Gaps are cut out.
-    max_length : int, default=100_000
-        Rows with more samples are refused by the measures that compare all pairs of them.
-    columns : str or list of str, optional
-        Names or kinds of the columns to read; by default every signal and beats column.
-    remainder : {"drop", "passthrough"}, default="drop"
-        What becomes of the other columns.
-    rate : float, optional
-        Samples per second, for plain arrays only.
-    n_jobs : int, optional
-        Threads that share the rows.
-
-    Attributes
-    ----------
-    dimension_, delay_ : dict
-        For each column, what ``"fit"`` learned, or else the parameter.
 
     Examples
     --------
@@ -106,54 +79,15 @@ class RecurrenceFeatures(EmbeddingStep):
            [0.6]])
     """
 
-    _parameter_constraints: ClassVar = {
-        **EmbeddingStep._parameter_constraints,
-        **_PLOT_CONSTRAINTS,
-        "min_diagonal": [SAMPLES],
-        "min_vertical": [SAMPLES],
-        "min_white": [SAMPLES],
-    }
+    threshold: float | str = "diameter"
+    fraction: float = 0.1
+    norm: str = "euclidean"
+    theiler: int = parameter(0, THEILER)
+    min_diagonal: int = parameter(2, SAMPLES)
+    min_vertical: int = parameter(2, SAMPLES)
+    min_white: int = parameter(1, SAMPLES)
 
-    def __init__(
-        self,
-        features: Any = None,
-        *,
-        dimension: int | str = "auto",
-        delay: int | str = "auto",
-        threshold: float | str = "diameter",
-        fraction: float = 0.1,
-        norm: str = "euclidean",
-        theiler: int = 0,
-        min_diagonal: int = 2,
-        min_vertical: int = 2,
-        min_white: int = 1,
-        max_dimension: int = MAX_DIMENSION,
-        max_delay: int = MAX_DELAY,
-        min_coverage: float = MIN_COVERAGE,
-        max_length: int = MAX_LENGTH,
-        columns: Any = None,
-        remainder: str = "drop",
-        rate: float | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.features = features
-        self.dimension = dimension
-        self.delay = delay
-        self.threshold = threshold
-        self.fraction = fraction
-        self.norm = norm
-        self.theiler = theiler
-        self.min_diagonal = min_diagonal
-        self.min_vertical = min_vertical
-        self.min_white = min_white
-        self.max_dimension = max_dimension
-        self.max_delay = max_delay
-        self.min_coverage = min_coverage
-        self.max_length = max_length
-        self.columns = columns
-        self.remainder = remainder
-        self.rate = rate
-        self.n_jobs = n_jobs
+    _parameter_constraints: ClassVar = _PLOT_CONSTRAINTS
 
     def _groups(self, source: Source) -> list[Group]:
         embedder = self._embedder(source)
@@ -168,14 +102,16 @@ class RecurrenceFeatures(EmbeddingStep):
             x, dimension, delay = embedded
             return recurrence_measures(x, dimension, delay, *settings, shortest, with_decay)
 
-        def estimate(name: str, place: int) -> Group:
-            return Group(
-                (f"embedding_{name}" if getattr(self, name) == "auto" else None,),
+        def estimate(name: str, unit: str, place: int) -> list[Group]:
+            group = Group(
+                {f"embedding_{name}": unit},
                 lambda row: (embedded := row.shared(embedder)) and embedded[place],
                 quadratic=self.dimension == "auto",
             )
+            return [group] if getattr(self, name) == "auto" else []
 
-        return [Group(MEASURES, measures, True), estimate("dimension", 1), estimate("delay", 2)]
+        estimates = estimate("dimension", "count", 1) + estimate("delay", "sample", 2)
+        return [Group(MEASURES, measures, quadratic=True), *estimates]
 
 
 @validate_params(
@@ -189,7 +125,7 @@ class RecurrenceFeatures(EmbeddingStep):
     prefer_skip_nested_validation=True,
 )
 def recurrence_plot(
-    x: Any,
+    x: ArrayLike,
     *,
     dimension: int | str = "auto",
     delay: int | str = "auto",

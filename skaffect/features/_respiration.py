@@ -1,22 +1,23 @@
 """Rate, depth and timing of breathing."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
-from .._constraints import FRACTION
 from .._dsp.jit import Array, kernel
 from .._dsp.statistics import moments
-from .._steps.features import MIN_COVERAGE, FeatureStep, Group, covered
+from .._steps.definition import estimator
+from .._steps.features import FeatureStep, Group, covered
 from .._steps.sources import Row, Source
 from .._steps.tags import StepTags
 from ._breaths import LOWEST_RATE, find_breaths
 
 _LEAST_FILLED = 0.4  # of a row by whole breaths; a step or a sigh fills less
-_NAMES = (
-    *("rate", "interval", "interval_sd", "interval_rmssd", "amplitude", "amplitude_cv"),
-    *("inspiration_time", "expiration_time", "ie_ratio", "ventilation"),
-)
+_UNITS = {
+    **{"rate": "1/min", "interval": "s", "interval_sd": "s", "interval_rmssd": "s"},
+    **{"amplitude": "@", "amplitude_cv": "1"},
+    **{"inspiration_time": "s", "expiration_time": "s", "ie_ratio": "1", "ventilation": "@/min"},
+}
 
 
 @kernel
@@ -40,6 +41,7 @@ def _summarise(breaths: Array) -> tuple[float, ...]:
     )
 
 
+@estimator
 class RespirationFeatures(FeatureStep):
     """Rate, depth and timing of the whole breaths in a row, up to about 55 a minute.
 
@@ -51,47 +53,13 @@ class RespirationFeatures(FeatureStep):
     features : list of str, optional
         Compute only these, among ``rate interval interval_sd interval_rmssd amplitude
         amplitude_cv inspiration_time expiration_time ie_ratio ventilation``.
-    min_coverage : float, default=0.75
-        The share of a row's samples that must be present, or its features are NaN.
     columns : str or list of str, optional
         Names of the columns to read; by default all respiration, from 3 Hz.
-    remainder : {"drop", "passthrough"}, default="drop"
-        What becomes of the other columns.
-    rate : float, optional
-        Samples per second, for plain arrays only.
-    n_jobs : int, optional
-        Threads that share the rows.
     """
 
     step_tags = StepTags()
-    _parameter_constraints: ClassVar = {
-        **FeatureStep._parameter_constraints,
-        "min_coverage": [FRACTION],
-    }
+    _kinds = ("resp",)
     _wanted = "a respiration column"
-
-    def __init__(
-        self,
-        features: Any = None,
-        *,
-        min_coverage: float = MIN_COVERAGE,
-        columns: Any = None,
-        remainder: str = "drop",
-        rate: float | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.features = features
-        self.min_coverage = min_coverage
-        self.columns = columns
-        self.remainder = remainder
-        self.rate = rate
-        self.n_jobs = n_jobs
-
-    def _takes(self, source: Source) -> bool:
-        return source.kind == "resp"
-
-    def _array_kind(self) -> str:
-        return "resp"
 
     def _groups(self, source: Source) -> list[Group]:
         if source.dtype.rate < LOWEST_RATE:
@@ -109,4 +77,4 @@ class RespirationFeatures(FeatureStep):
             filled = seconds * row.dtype.rate >= _LEAST_FILLED * len(row.samples)
             return _summarise(breaths) if filled else None
 
-        return [Group(_NAMES, compute)]
+        return [Group(_UNITS, compute)]

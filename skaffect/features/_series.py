@@ -1,15 +1,16 @@
 """The base class of steps that read a signal's samples and a heart's intervals alike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
 
-from .._constraints import COUNT, FRACTION
+from .._constraints import COUNT
 from .._dsp.jit import Array, kernel, read_only
 from .._dsp.statistics import extremes
 from .._frame.columns import Dtypes, is_beats, is_signal
 from .._nonlinear.templates import FEWEST_VALUES
+from .._steps.definition import component, parameter
 from .._steps.features import FeatureStep, Group, covered
 from .._steps.intervals import normal_of
 from .._steps.sources import Row, Source
@@ -52,20 +53,27 @@ def series_of(row: Row, min_coverage: float) -> Array | None:
     return samples_of(row.samples, min_coverage)
 
 
+@component
 class SeriesStep(FeatureStep):
     """A step whose measures take any series: a signal's samples, or normal intervals in ms.
 
     Every column stands for itself, so ``ecg`` and ``ecg_beats`` each give their own features.
+
+    Parameters
+    ----------
+    min_coverage : float, default=0.75
+        The share of a row that samples or normal intervals must fill, or its features are NaN.
+        Gaps are cut out.
+    max_length : int, default=100_000
+        Rows with more samples are refused by the measures that compare all pairs of them.
+    columns : str or list of str, optional
+        Names or kinds of the columns to read; by default every signal and beats column.
     """
 
-    step_tags: Any = StepTags()
-    min_coverage: float
+    max_length: int = parameter(MAX_LENGTH, COUNT)
 
-    _parameter_constraints: ClassVar = {
-        **FeatureStep._parameter_constraints,
-        "min_coverage": [FRACTION],
-        "max_length": [COUNT],
-    }
+    step_tags: ClassVar[Any] = StepTags()
+    _kinds = (*FeatureStep._kinds, "beats")
     _wanted = "a signal or beats column"
 
     def _find_sources(self, dtypes: Dtypes) -> dict[Any, Source]:
@@ -77,14 +85,11 @@ class SeriesStep(FeatureStep):
             if is_signal(dtype) or is_beats(dtype)
         }
 
-    def _takes(self, source: Source) -> bool:
-        return True
-
     def _series(self, row: Row) -> Array | None:
         return series_of(row, self.min_coverage)
 
     def _group(
-        self, names: tuple[str, ...], measure: Callable[[Array], Any], quadratic: bool = False
+        self, units: Mapping[str, str], measure: Callable[[Array], Any], quadratic: bool = False
     ) -> Group:
         """Return the features that `measure` finds in a row's series, where it has one."""
 
@@ -92,4 +97,4 @@ class SeriesStep(FeatureStep):
             series = row.shared(self._series)
             return None if series is None else measure(series)
 
-        return Group(names, compute, quadratic)
+        return Group(units, compute, quadratic)

@@ -1,6 +1,7 @@
 """Features as a table for R or a spreadsheet."""
 
 import csv
+from collections.abc import Mapping
 from decimal import Decimal
 from numbers import Integral, Real
 from pathlib import Path
@@ -8,12 +9,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from .._extras import import_extra
 from .._files import PathLike, replacing
 from .._frame.columns import describe, frame_dtypes, is_timed
+from .._frame.feature_units import recorded_units
 from .._frame.pairing import check_order
-from ..features._units import feature_unit
 
 _SHEET_SHAPE = 2**20 - 1, 2**14
 
@@ -57,29 +59,36 @@ def _write_workbook(sheets: dict[str, pd.DataFrame], path: Path) -> None:
 
 
 def export_features(
-    features: pd.DataFrame, path: PathLike, X: pd.DataFrame, condition: Any = None
+    features: pd.DataFrame,
+    path: PathLike,
+    X: pd.DataFrame | None = None,
+    condition: ArrayLike | None = None,
+    *,
+    units: Mapping[str, str] | None = None,
 ) -> pd.DataFrame:
     """Write a row for each window or epoch, with whose it is, and a dictionary of units.
 
     Parameters
     ----------
     features : DataFrame
-        From a feature step, with its index.
+        From a feature step, with its index. A column knows its unit until its values are changed.
     path : path
         An ``.xlsx`` file gets the sheets ``features`` and ``units``, and keeps names such as
         ``007`` as text. Beside a ``.csv`` file comes ``<name>_units.csv``. Both are UTF-8 with text
         in quotes, and text that begins like a formula gets an apostrophe before it.
-    X : DataFrame
-        The signals that the features are of, which tell their units. One row is enough.
+    X : DataFrame, optional
+        The signals that the features are of. They are not needed.
     condition : array-like, optional
         Each row's label. Here and in the index, numbers stay numbers and text stays text.
+    units : dict, optional
+        Units by column, such as a fitted step's ``units_``, for columns that do not know theirs.
 
     Returns
     -------
     DataFrame
         The dictionary. A unit is ``1`` for a plain number, and empty where it is not known.
     """
-    path, dtypes = Path(path).expanduser(), frame_dtypes(X)
+    path = Path(path).expanduser()
     if path.suffix.lower() not in (".csv", ".xlsx"):
         raise ValueError(f"Expected a name that ends in .csv or .xlsx, got {path}.")
     if any(map(is_timed, features.dtypes)) or "subject" not in features.index.names:
@@ -94,9 +103,10 @@ def export_features(
     whose = whose.astype(object).map(_number_or_text)
     table = pd.concat([whose, features.reset_index(drop=True).rename(columns=str)], axis=1)
     numbers = whose.select_dtypes("number")
-    units = {n: "s" if n == "start" else "1" if n in numbers else "text" for n in whose}
-    units |= {str(name): feature_unit(name, dtypes) for name in features}
-    dictionary = pd.DataFrame({"column": list(units), "unit": list(units.values())})
+    listed = {n: "s" if n == "start" else "1" if n in numbers else "text" for n in whose}
+    for name, unit in recorded_units(features).items():
+        listed[str(name)] = unit or (units or {}).get(name, "")
+    dictionary = pd.DataFrame(listed.items(), columns=["column", "unit"])
     if path.suffix.lower() == ".csv":
         with replacing(path) as new, replacing(path.with_stem(f"{path.stem}_units")) as beside:
             _write_csv(table, new)

@@ -1,5 +1,7 @@
 """From windows back to rows, by summarising their features."""
 
+from collections.abc import Sequence
+from dataclasses import field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -7,9 +9,11 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from .._frame.columns import Dtypes, describe
+from .._frame.feature_units import record_units, recorded_units
 from .._frame.index import has_level
 from .._frame.rows import check_rows_cover, row_numbers
 from .._steps.base import FrameStep
+from .._steps.definition import estimator
 from .._steps.tags import StepTags
 
 STATISTICS = ("mean", "median", "std", "min", "max", "first", "last")
@@ -19,13 +23,13 @@ def _first_windows(index: pd.Index) -> pd.Index:
     return index[np.unique(index.get_level_values("row"), return_index=True)[1]]
 
 
+@estimator
 class WindowPooling(FrameStep):
     """Summarise the features of each row's windows: this step reads other rows.
 
     It groups by the index level ``row`` that `Windower` adds, and returns one row for each,
     indexed by ``(subject, recording)``, and by the first window's ``start`` if ``fit`` saw several
-    segments of one recording. Without that level
-    each row stands alone. NaN is skipped.
+    segments of one recording. Without that level each row stands alone. NaN is skipped.
 
     Parameters
     ----------
@@ -34,14 +38,17 @@ class WindowPooling(FrameStep):
         the columns keep their names; with a list they become ``<column>_<statistic>``.
     """
 
+    statistics: str | Sequence[str] = field(default="mean", kw_only=False)
+
     step_tags = StepTags(reads_other_rows="recording", changes_rows=True)
     _parameter_constraints: ClassVar = {"statistics": [str, list, tuple]}
 
-    def __init__(self, statistics: Any = "mean") -> None:
-        self.statistics = statistics
-
     def _statistics(self) -> list[str]:
-        return [self.statistics] if isinstance(self.statistics, str) else list(self.statistics)
+        return (
+            [self.statistics]
+            if isinstance(self.statistics, str)
+            else list(dict.fromkeys(self.statistics))
+        )
 
     def _select(self, dtypes: Dtypes) -> list[Any]:
         others = {name: dtype for name, dtype in dtypes.items() if not is_numeric_dtype(dtype)}
@@ -68,7 +75,7 @@ class WindowPooling(FrameStep):
     def _names_out(self) -> list[Any]:
         if isinstance(self.statistics, str):
             return self.columns_
-        return [f"{name}_{statistic}" for name in self.columns_ for statistic in self.statistics]
+        return [f"{name}_{statistic}" for name in self.columns_ for statistic in self._statistics()]
 
     def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         rows, index = row_numbers(frame), frame.index
@@ -82,4 +89,8 @@ class WindowPooling(FrameStep):
         groups = pd.DataFrame(frame.to_numpy(float, na_value=np.nan)).groupby(rows)
         tables = [groups.std(ddof=0) if s == "std" else groups.agg(s) for s in self._statistics()]
         names = self._names_out()
-        return pd.DataFrame(np.stack(tables, axis=2).reshape(len(index), len(names)), index, names)
+        pooled = np.stack(tables, axis=2).reshape(len(index), len(names))
+        # Each of the statistics is in the unit of what it summarises.
+        units = (unit for unit in recorded_units(frame).values() for _ in tables)
+        result = pd.DataFrame(pooled, index, names)
+        return record_units(result, dict(zip(names, units, strict=True)), pooled)

@@ -1,7 +1,9 @@
 """Each row's features, computed once."""
 
 import os
+from collections import ChainMap
 from contextlib import closing
+from itertools import takewhile
 from numbers import Integral
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -15,12 +17,14 @@ from sklearn.utils.validation import check_is_fitted
 from ..._compat import HasMethods, Interval
 from ..._dsp.jit import Array
 from ..._frame.columns import check_same_columns, frame_dtypes
+from ..._frame.feature_units import record_units
 from ..._frame.pairing import check_order
 from ..._frame.rows import without_rows
 from ..._frame.timing import row_timing
 from ..._steps.base import FrameStep
 from ..._steps.fingerprint import noting_writes, row_keys, settings_key
 from ..._steps.tags import StepTags
+from ..._steps.tree import in_line
 from .rows import pack, unpack
 from .store import Store, is_ours, temporary_folder
 from .vetting import Layout, find_layout, fit_without_learning, transform
@@ -54,6 +58,8 @@ class Cached(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
     ----------
     step_ : transformer
         The fitted clone of `step`.
+    units_ : dict
+        The unit of each computed column, if `step` is a feature step or ends in one.
 
     Examples
     --------
@@ -109,6 +115,9 @@ class Cached(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
             if len(frame) > 1 and len(_layouts) < _MOST_LAYOUTS:
                 _layouts[settings_key(self.step_, self._dtypes)] = layout
         self._layout = layout
+        last = takewhile(lambda part: hasattr(part, "units_"), reversed(in_line(self.step_)))
+        units = ChainMap(*(part.units_ for part in last))
+        self.units_ = {name: units[name] for name in layout.computed if name in units}
         return self
 
     def transform(self, X: Any) -> Any:
@@ -142,6 +151,8 @@ class Cached(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
                 result[name] = frame[name].array
         result = result if list(result) == layout.names else result[layout.names]
         result.attrs = frame.attrs
+        if self.units_:
+            record_units(result, self.units_, result[list(self.units_)].to_numpy(float), frame)
         return result if ndim is None else self.step_._restore(X, result, ndim)
 
     def _as_frame(self, X: Any) -> tuple[pd.DataFrame, int | None]:

@@ -19,11 +19,12 @@ _LONGEST_BRIDGED_S = 0.01
 _BREATH_BAND = 0.12, 0.55
 _BREATH_SIGMAS_S = 0.25, 1.5
 
-HEART_FEATURES = (
-    *("breath_rate", "breath_rate_mean", "breath_depth", "breath_coupling", "breath_gain"),
-    *("t_wave", "t_wave_spread", "rt_interval", "rt_fraction", "p_wave", "st_level"),
-    *("noise", "muscle_noise"),
-)
+HEART_FEATURES = {
+    **{"breath_rate": "1/min", "breath_rate_mean": "1/min", "breath_depth": "%"},
+    **{"breath_coupling": "1", "breath_gain": "1"},
+    **{"t_wave": "1", "t_wave_spread": "1", "rt_interval": "ms", "rt_fraction": "1"},
+    **{"p_wave": "1", "st_level": "1", "noise": "1", "muscle_noise": "1"},
+}
 
 
 def _breath_wave(times: Array, values: Array) -> Array:

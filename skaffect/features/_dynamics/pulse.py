@@ -25,19 +25,18 @@ _MODULATION_EDGES = np.array(list(_MODULATION.values()))
 _HEART_BAND = 0.75, 2.6
 _SHARE_EDGES = np.array(list(pairwise((0, 0.3, 0.5, 0.7, 1, 1.3, 1.7, 2.2, 3, 4, 6, 9, 12.5))))
 
-_STRENGTH = (
-    *("min", "p10", "p50", "p90", "max", "dip", "surge", "spread", "skewness", "slope"),
-    *("step_median", "step_mean", "burst_fraction"),
-)
-PULSE_FEATURES = (
-    *(f"envelope_{name}" for name in _STRENGTH),
-    *(f"envelope_{band}{form}" for form in ("", "_relative") for band in _MODULATION),
-    "wave_rate",
-    *(f"wave_share_{k + 1}" for k in range(len(_SHARE_EDGES))),
-    "wave_entropy",
-    *("wave_skewness", "wave_kurtosis", "wave_slope_skewness", "wave_slope_kurtosis"),
-    "wave_mobility",
-)
+PULSE_FEATURES = {
+    **{f"envelope_{name}": "@" for name in ("min", "p10", "p50", "p90", "max")},
+    **{f"envelope_{name}": "1" for name in ("dip", "surge", "spread", "skewness")},
+    "envelope_slope": "%/s",
+    **{f"envelope_{name}": "1" for name in ("step_median", "step_mean", "burst_fraction")},
+    **{f"envelope_{band}{form}": "1" for form in ("", "_relative") for band in _MODULATION},
+    "wave_rate": "bpm",
+    **{f"wave_share_{k + 1}": "1" for k in range(len(_SHARE_EDGES))},
+    "wave_entropy": "bit",
+    **{f"wave_{of}{name}": "1" for of in ("", "slope_") for name in ("skewness", "kurtosis")},
+    "wave_mobility": "Hz",
+}
 
 
 def _strength(logarithm: Array, rate: float) -> list[float]:

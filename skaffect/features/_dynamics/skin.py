@@ -12,17 +12,18 @@ WORKING_RATE = 4.0
 _FLOOR = 0.02  # µS, below which a share of the level is the converter's noise
 _SCALES_S = {"fast": 0.25, "mid": 1.0, "slow": 3.0}
 _LEVELS = 0.05, 0.25, 0.5, 0.75, 0.95
-_OF_SLOPES = "p5", "p25", "p50", "p75", "p95", "up", "skewness"
+_OF_SLOPES = dict.fromkeys(["p5", "p25", "p50", "p75", "p95"], "%/s") | {"up": "1", "skewness": "1"}
+_OF_RIPPLES = {"ripple": "@", "ripple_share": "%"}
 _LAGS_S = 0.25, 0.5, 1.0
 _FEWEST_SAMPLES = 0.75  # in a scale or a lag, below which the rate cannot resolve it
 _THRESHOLDS = {"tiny": 0.002, "small": 0.005, "medium": 0.03, "large": 0.1}  # µS
 
-SKIN_FEATURES = (
-    *(f"{scale}_change_{name}" for scale in _SCALES_S for name in _OF_SLOPES),
-    *(f"{scale}_ripple{form}" for scale in _SCALES_S for form in ("", "_share")),
-    *(f"change_memory_{round(1000 * lag)}ms" for lag in _LAGS_S),
-    *(f"{size}_scr_rate" for size in _THRESHOLDS),
-)
+SKIN_FEATURES = {
+    **{f"{scale}_change_{name}": unit for scale in _SCALES_S for name, unit in _OF_SLOPES.items()},
+    **{f"{scale}_{name}": unit for scale in _SCALES_S for name, unit in _OF_RIPPLES.items()},
+    **{f"change_memory_{round(1000 * lag)}ms": "1" for lag in _LAGS_S},
+    **{f"{size}_scr_rate": "1/min" for size in _THRESHOLDS},
+}
 
 
 @kernel

@@ -1,11 +1,8 @@
 """From tsfresh's settings to functions of one series."""
 
-import warnings
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from functools import cache
-from threading import RLock
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -14,12 +11,11 @@ import pandas as pd
 
 from ..._dsp.jit import Array
 from ..._extras import import_extra
+from .._libraries import attempt, quiet
 from .shortcuts import CALCULATORS, quickest
 
 PRESETS = ("minimal", "efficient", "comprehensive")
 _PROBE_LENGTH = 256
-_NOISY_MODULES = r"(tsfresh|statsmodels|stumpy|pywt|scipy|numpy|pandas|skaffect)\b"
-_FILTERS_LOCK = RLock()
 
 # The fewest values for the calculators that answer a shorter series with a stand-in of 0.
 _FEWEST_VALUES: dict[str, Callable[[Any], int]] = {
@@ -28,18 +24,6 @@ _FEWEST_VALUES: dict[str, Callable[[Any], int]] = {
     "c3": lambda setting: 2 * setting["lag"] + 1,
     "time_reversal_asymmetry_statistic": lambda setting: 2 * setting["lag"] + 1,
 }
-
-
-@contextmanager
-def quiet() -> Iterator[None]:
-    """Hide what the calculators say about odd rows, and then restore the warning filters.
-
-    The filters belong to the process, so calls take turns, lest one restore another's. That
-    costs little, as the calculators hold the GIL.
-    """
-    with _FILTERS_LOCK, warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.filterwarnings("ignore", module=_NOISY_MODULES)
-        yield
 
 
 def tsfresh_module(module: str) -> ModuleType:
@@ -76,7 +60,7 @@ class Calculator(NamedTuple):
         settings = list({id(feature.setting): feature.setting for feature in asked}.values())
 
         def combined(x: Array) -> list[float]:
-            values = _attempt(lambda: dict(call(_argument(function, x), param=settings)), {})
+            values = attempt(lambda: dict(call(_argument(function, x), param=settings)), {})
             return [
                 values.get(f.key, np.nan) if len(x) >= f.fewest_values else np.nan for f in wanted
             ]
@@ -84,7 +68,7 @@ class Calculator(NamedTuple):
         def one_by_one(x: Array) -> list[float]:
             argument = _argument(function, x)
             return [
-                _attempt(call, np.nan, argument, **f.setting)
+                attempt(call, np.nan, argument, **f.setting)
                 if len(x) >= f.fewest_values
                 else np.nan
                 for f in wanted
@@ -100,14 +84,6 @@ def _is_combiner(function: Any) -> bool:
 def _argument(function: Any, x: Array) -> Any:
     """Return a copy of `x` in the form that `function` takes, which it is free to change."""
     return pd.Series(x, copy=True) if getattr(function, "input", None) == "pd.Series" else x.copy()
-
-
-def _attempt(function: Callable[..., Any], fallback: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """Return `fallback` if the call fails. Its settings passed in ``fit``, so the row is why."""
-    try:
-        return function(*args, **kwargs)
-    except (ArithmeticError, IndexError, ValueError):
-        return fallback
 
 
 def _find_function(name: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Mapping
+from dataclasses import field
 from numbers import Real
 from typing import Any, ClassVar, Self
 
@@ -11,13 +12,16 @@ from sklearn.utils import Tags
 
 from ..._compat import Interval, StrOptions
 from ..._frame.index import has_level
-from ..._steps.features import MIN_COVERAGE, Group
+from ..._steps.definition import estimator, parameter
+from ..._steps.features import Group, Names
 from ..._steps.sources import Source
 from ..._steps.tags import StepTags
+from .._libraries import quiet
 from .._series import SeriesStep
-from .calculators import PRESETS, Calculator, quiet, read_preset, read_settings, tsfresh_module
+from .calculators import PRESETS, Calculator, read_preset, read_settings, tsfresh_module
 
 
+@estimator
 class TsfreshFeatures(SeriesStep):
     """The features of tsfresh, optionally only those that ``fit`` finds relevant to the labels.
 
@@ -45,17 +49,9 @@ class TsfreshFeatures(SeriesStep):
         assumes independent rows, so windows of one recording let more through.
     task : {"auto", "classification", "regression"}, default="auto"
         Which tests to select by. "auto" takes floats for regression, and all else for classes.
-    min_coverage : float, default=0.75
-        The share of a row that samples or normal intervals must fill, or its features are NaN.
     max_length : int, default=20_000
         Longer rows are refused if ``sample_entropy``, ``approximate_entropy`` or
         ``matrix_profile`` is asked for, as these compare all pairs of samples.
-    columns : str or list of str, optional
-        Names or kinds of the columns to read; by default every signal and beats column.
-    remainder : {"drop", "passthrough"}, default="drop"
-        What becomes of the other columns.
-    rate : float, optional
-        Samples per second, for plain arrays only.
     n_jobs : int, optional
         Threads that share the rows. Most calculators hold the GIL, and gain little.
 
@@ -74,42 +70,16 @@ class TsfreshFeatures(SeriesStep):
     {'eda_mean': 5.0, 'eda_quantile__q_0.9': 9.0}
     """
 
-    relevance_: Any
+    settings: str | Mapping[str | Callable[..., Any], Any] = field(
+        default="efficient", kw_only=False
+    )
+    features: Names = None
+    select: bool = parameter(False, "boolean")
+    fdr_level: float = parameter(0.05, Interval(Real, 0, 1, closed="right"))
+    task: str = parameter("auto", StrOptions({"auto", "classification", "regression"}))
+    max_length: int = 20_000
 
-    _parameter_constraints: ClassVar = {
-        **SeriesStep._parameter_constraints,
-        "settings": [StrOptions(set(PRESETS)), Mapping],
-        "select": ["boolean"],
-        "fdr_level": [Interval(Real, 0, 1, closed="right")],
-        "task": [StrOptions({"auto", "classification", "regression"})],
-    }
-
-    def __init__(
-        self,
-        settings: Any = "efficient",
-        *,
-        features: Any = None,
-        select: bool = False,
-        fdr_level: float = 0.05,
-        task: str = "auto",
-        min_coverage: float = MIN_COVERAGE,
-        max_length: int = 20_000,
-        columns: Any = None,
-        remainder: str = "drop",
-        rate: float | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.settings = settings
-        self.features = features
-        self.select = select
-        self.fdr_level = fdr_level
-        self.task = task
-        self.min_coverage = min_coverage
-        self.max_length = max_length
-        self.columns = columns
-        self.remainder = remainder
-        self.rate = rate
-        self.n_jobs = n_jobs
+    _parameter_constraints: ClassVar = {"settings": [StrOptions(set(PRESETS)), Mapping]}
 
     @property
     def step_tags(self) -> StepTags:
@@ -128,9 +98,9 @@ class TsfreshFeatures(SeriesStep):
         result = super().fit_transform(X, y)
         if not self.select:
             return result
-        names, plain = self._feature_names, isinstance(result, np.ndarray)
+        names, plain = list(self.units_), isinstance(result, np.ndarray)
         table = pd.DataFrame(result if plain else result[names].to_numpy(), columns=names)
-        self.relevance_ = self._relevance(table, *self._labels(y, len(table)))
+        self.relevance_: Any = self._relevance(table, *self._labels(y, len(table)))
         kept = self.relevance_["relevant"].to_numpy(copy=True)
         if not kept.any():
             best = self.relevance_["p_value"].fillna(np.inf).argmin()
@@ -140,7 +110,7 @@ class TsfreshFeatures(SeriesStep):
                 f"keeps only {names[best]!r}. Raise fdr_level, add rows, or set select=False.",
                 stacklevel=2,
             )
-        self._feature_names = table.columns[kept].tolist()
+        self.units_ = dict.fromkeys(table.columns[kept], "")
         return result[:, kept] if plain else result[self._names_out()]
 
     def _fit(self, frame: pd.DataFrame, y: Any) -> None:
@@ -208,18 +178,16 @@ class TsfreshFeatures(SeriesStep):
         groups = []
         for calculator in self._calculators:
             if features := [f for f in calculator.features if wanted(f.name)]:
-                names = tuple(feature.name for feature in features)
-                groups.append(
-                    self._group(names, calculator.measure(features), calculator.quadratic)
-                )
+                units = {feature.name: "" for feature in features}
+                measure = calculator.measure(features)
+                groups.append(self._group(units, measure, calculator.quadratic))
         return groups
 
     def _groups(self, source: Source) -> list[Group]:
         return self._groups_of(lambda name: True)
 
     def _chosen_groups(self, source: Source) -> list[Group]:
-        chosen = set(self._feature_names)
-        return self._groups_of(lambda name: f"{source.prefix}_{name}" in chosen)
+        return self._groups_of(lambda name: f"{source.prefix}_{name}" in self.units_)
 
     def _transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         with quiet():  # once, around all the threads
