@@ -225,7 +225,7 @@ def test_selection_inside_cross_validation():
     model = make_pipeline(step, LogisticRegression(max_iter=1000))
     assert cross_val_score(model, frame(SHIFTED), LEVELS, cv=3).mean() > 0.75
     assert step.step_tags.learns
-    assert TsfreshFeatures()._why_not_cacheable() is None
+    assert not TsfreshFeatures().step_tags.learns
 
 
 @pytest.mark.parametrize(

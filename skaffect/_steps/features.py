@@ -108,7 +108,7 @@ class FeatureStep(FrameStep):
     min_coverage : float, default=0.75
         The share of a row's samples that must be present, or its features are NaN.
     columns : str or list of str, optional
-        Names or kinds of the columns to read; by default every signal column.
+        Names or kinds of the columns to read; by default all that the step can use.
     remainder : {"drop", "passthrough"}, default="drop"
         What becomes of the other columns.
     rate : float, optional

@@ -51,8 +51,6 @@ class BandPower(FeatureStep):
         their preset that fit their rate.
     segment : float, optional
         Seconds in each periodogram. By default 8 / the narrowest band's width, at least 1 s.
-    columns : str or list of str, optional
-        Names or kinds of the columns to read.
     rate : float, optional
         Samples per second, for plain arrays only; without `bands` they are taken for EEG.
     """

@@ -59,8 +59,6 @@ class EDAFeatures(FeatureStep):
     bands : dict, optional
         ``{name: (low, high)}`` in Hz. By default ``slow`` (0, 0.05), ``sympathetic``
         (0.045, 0.25) and, from 3 Hz, ``fast`` (0.05, 1.5).
-    columns : str or list of str, optional
-        Names of the columns to read; by default all EDA.
     """
 
     threshold: float = parameter(0.01, POSITIVE)

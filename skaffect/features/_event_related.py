@@ -51,8 +51,6 @@ class EventRelatedFeatures(FeatureStep):
         The seconds after the event that ``hr_after`` is the mean of.
     before : float, optional
         The seconds from a row's start to its event, for rows that `make_epochs` did not cut.
-    columns : str or list of str, optional
-        Names or kinds of the columns to read.
     rate : float, optional
         Samples per second, for plain arrays only, which are taken for EDA.
     """

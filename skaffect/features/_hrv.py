@@ -48,8 +48,6 @@ class HRVFeatures(FeatureStep):
     segment : float, default=300
         The most seconds in one periodogram; longer rows average several. For the ultra-low
         band of a whole day, pass ``bands={"ulf": (0, 0.0033)}, segment=86400``.
-    columns : str or list of str, optional
-        Names or kinds of the columns to read.
     kind : {"ecg", "ppg"}, default="ecg"
         What a plain array holds.
 

@@ -84,8 +84,6 @@ class PhysioFeatures(FeatureStep):
     dynamics : bool, default=False
         Add features that mostly do not depend on a person's level: the ECG's breathing, waves and
         noise; the PPG's envelope and spectrum; and EDA's relative slopes. They need 16 s.
-    columns : str or list of str, optional
-        Names or kinds of the columns to read.
 
     Examples
     --------

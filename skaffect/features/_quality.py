@@ -60,8 +60,6 @@ class SignalQuality(FeatureStep):
 
     Parameters
     ----------
-    columns : str or list of str, optional
-        Names or kinds of the columns to read; by default every signal and beats column.
     kind : str, default="other"
         What a plain array holds.
     """

@@ -66,8 +66,6 @@ class SeriesStep(FeatureStep):
         Gaps are cut out.
     max_length : int, default=100_000
         Rows with more samples are refused by the measures that compare all pairs of them.
-    columns : str or list of str, optional
-        Names or kinds of the columns to read; by default every signal and beats column.
     """
 
     max_length: int = parameter(MAX_LENGTH, COUNT)
