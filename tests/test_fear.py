@@ -72,6 +72,7 @@ def test_slow_signals_in_closed_form():
     assert found.filter(like="scr").iloc[1].tolist() == [0, 0, 0]
 
 
+@pytest.mark.filterwarnings("error:FearFeatures leaves out")  # it reads the tonic and phasic parts
 def test_a_dead_sensor_gives_nan_through_the_filters():
     flat = signal_frame({name: np.full(120 * 256, 3.3) for name in ("ecg", "eda")}, 256)
     found = FearFeatures().fit_transform(fear_preprocessing().fit_transform(flat))

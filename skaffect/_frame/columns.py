@@ -42,7 +42,7 @@ class KnownKinds:
 
 def report_unknown_kinds(dtypes: Dtypes, chosen: Collection[Any], step: str) -> None:
     """Name the signals that a recipe leaves out for their unknown kind; raise if none is chosen."""
-    unknown = [name for name, dtype in dtypes.items() if kind_of(dtype) == "other"]
+    unknown = [n for n, dtype in dtypes.items() if kind_of(dtype) == "other" and n not in chosen]
     remedy = (
         "If one is physiological, state its kind, as in kinds={'its name': "
         "'its kind'} for io.read or signal_frame. To use other signals, or to choose without this "
