@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 
 from .._compat import safe_indexing
+from .._constraints import Rows
 from .._frame.columns import is_signal
 from .._frame.signal import SignalArray
 from .fingerprint import Fingerprint, row_keys
@@ -66,7 +67,7 @@ def _faults(step: Any, X: pd.DataFrame, y: Any) -> Iterator[str]:
             yield f"gives infinity if a row {fault}; give NaN"
 
 
-def check_step(step: Any, X: pd.DataFrame, y: Any = None) -> None:
+def check_step(step: BaseEstimator, X: pd.DataFrame, y: Rows | None = None) -> None:
     """Raise an AssertionError that lists each rule which a transformer breaks on `X`.
 
     A step must do no more than its `StepTags` declare, leave its input as it is, and return a

@@ -73,7 +73,7 @@ def acting_class(step: Any) -> type:
     return acting
 
 
-def get_step_tags(step: Any) -> StepTags | None:
+def get_step_tags(step: object) -> StepTags | None:
     """Return what `step` declares, or None if it is undeclared.
 
     Unlike scikit-learn's tags, these are not inherited by a subclass that overrides ``fit``,
@@ -90,6 +90,6 @@ def get_step_tags(step: Any) -> StepTags | None:
     """
     if "step_tags" not in vars(acting_class(step)).keys() | getattr(step, "__dict__", {}).keys():
         return None
-    if not isinstance(tags := step.step_tags, StepTags):
+    if not isinstance(tags := getattr(step, "step_tags", None), StepTags):
         raise TypeError(f"Expected {type(step).__name__}.step_tags as StepTags, got {tags!r}.")
     return tags

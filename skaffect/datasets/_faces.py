@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 from sklearn.utils import check_random_state
 
 from .._compat import validate_params
-from .._constraints import COUNT, POSITIVE
+from .._constraints import COUNT, POSITIVE, Seed
 from .._dsp.jit import Array
 
 SIDE = 128  # pixels
@@ -59,7 +59,7 @@ class _Person:
     prefer_skip_nested_validation=True,
 )
 def make_face_study(
-    n_subjects: int = 8, *, duration: float = 20, rate: float = 2, random_state: Any = None
+    n_subjects: int = 8, *, duration: float = 20, rate: float = 2, random_state: Seed = None
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Draw a video of each of some people, with traces of arousal and valence from -1 to 1.
 

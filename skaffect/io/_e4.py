@@ -1,7 +1,7 @@
 """Empatica E4 sessions as frames."""
 
 import warnings
-from typing import Any
+from collections.abc import Hashable
 
 import pandas as pd
 
@@ -15,8 +15,8 @@ from .._formats.e4 import DTYPES, KINDS, MOST_UNEVEN_S, Session
 def read_e4(
     path: PathLike,
     *,
-    subject: Any = None,
-    recording: Any = None,
+    subject: Hashable = None,
+    recording: Hashable = None,
     channels: Channels = None,
     encoding: str | None = None,
 ) -> pd.DataFrame:

@@ -1,11 +1,12 @@
 """Between signal frames and the tables and arrays of other libraries."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from .._constraints import Columns
 from .._dsp.jit import Array
 from .._formats.cells import Cells
 from .._formats.recording import Content, signal, tidy_name
@@ -30,7 +31,7 @@ def _as_pandas(table: Any) -> pd.DataFrame:
 
 
 def _recordings(
-    table: pd.DataFrame, subject: Any, recording: Any
+    table: pd.DataFrame, subject: Hashable, recording: Hashable
 ) -> Iterator[tuple[Any, pd.DataFrame]]:
     """Yield each pair of subject and recording, which are columns, with its rows."""
     if named := [name for name in table.index.names if name is not None]:
@@ -52,7 +53,7 @@ def _recordings(
         yield (own.get("subject"), own.get("recording", 0)), rows.drop(columns=list(keys.values()))
 
 
-def _in_time_order(rows: pd.DataFrame, time: Any) -> pd.DataFrame:
+def _in_time_order(rows: pd.DataFrame, time: Hashable) -> pd.DataFrame:
     can_sort = time is not None and rows[time].dtype.kind in "fiumM"
     return rows.sort_values(time, kind="stable") if can_sort else rows
 
@@ -76,10 +77,10 @@ def from_wide(
     table: pd.DataFrame,
     rate: float | None = None,
     *,
-    time: Any = None,
+    time: Hashable = None,
     time_unit: str | None = None,
-    subject: Any = None,
-    recording: Any = None,
+    subject: Hashable = None,
+    recording: Hashable = None,
     kinds: dict[str, str] | None = None,
     units: dict[str, str] | None = None,
     return_markers: bool = False,
@@ -120,14 +121,14 @@ def from_wide(
 
 def from_long(
     table: pd.DataFrame,
-    rates: Any = None,
+    rates: float | Mapping[str, float] | None = None,
     *,
-    channel: Any = "channel",
-    value: Any = "value",
-    time: Any = None,
+    channel: Hashable = "channel",
+    value: Hashable = "value",
+    time: Hashable = None,
     time_unit: str | None = None,
-    subject: Any = None,
-    recording: Any = None,
+    subject: Hashable = None,
+    recording: Hashable = None,
     kinds: dict[str, str] | None = None,
     units: dict[str, str] | None = None,
 ) -> pd.DataFrame:
@@ -172,7 +173,7 @@ def from_long(
     return _frames(_recordings(table, subject, recording), content, kinds, units, False, True)
 
 
-def _signals(X: pd.DataFrame, columns: Any, step: str) -> dict[Any, Any]:
+def _signals(X: pd.DataFrame, columns: Columns, step: str) -> dict[Any, Any]:
     dtypes = frame_dtypes(X)
     signals = [name for name, dtype in dtypes.items() if is_signal(dtype)]
     return {
@@ -181,7 +182,7 @@ def _signals(X: pd.DataFrame, columns: Any, step: str) -> dict[Any, Any]:
     }
 
 
-def to_long(X: pd.DataFrame, columns: Any = None) -> pd.DataFrame:
+def to_long(X: pd.DataFrame, columns: Columns = None) -> pd.DataFrame:
     """Return a row for each sample of the signal `columns`, by default all.
 
     It has the levels of the index of `X`, ``channel``, ``value``, and ``time_s`` from the
@@ -197,7 +198,7 @@ def to_long(X: pd.DataFrame, columns: Any = None) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)
 
 
-def to_array(X: pd.DataFrame, columns: Any = None, *, pad: bool = False) -> Array:
+def to_array(X: pd.DataFrame, columns: Columns = None, *, pad: bool = False) -> Array:
     """Return the signal `columns`, by default all, as an array of shape (rows, channels, samples).
 
     They must have one rate. Rows must have one length, unless `pad` fills their ends with NaN.

@@ -1,9 +1,9 @@
 """The tables that OpenFace writes for a video."""
 
 import re
+from collections.abc import Hashable
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,8 +28,8 @@ def _usual_spelling(name: str) -> str:
 
 def read_openface(
     path: str | PathLike[str],
-    subject: Any = None,
-    recording: Any = None,
+    subject: Hashable = None,
+    recording: Hashable = None,
     *,
     rate: float | None = None,
     face: int | None = None,

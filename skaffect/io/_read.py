@@ -4,7 +4,7 @@ import glob
 import inspect
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from tqdm import tqdm
 
 from .._files import PathLike
 from .._formats.acq import acq_content
+from .._formats.channels import Channels
 from .._formats.e4 import e4_content
 from .._formats.edf import edf_content
 from .._formats.embrace import embrace_content, embrace_files
@@ -153,9 +154,9 @@ def _stem(path: Path) -> str:
 def read(
     path: PathLike,
     *,
-    subject: Any = None,
-    recording: Any = None,
-    channels: Any = None,
+    subject: Hashable = None,
+    recording: Hashable = None,
+    channels: Channels = None,
     kinds: dict[str, str] | None = None,
     units: dict[str, str] | None = None,
     return_markers: bool = False,

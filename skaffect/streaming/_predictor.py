@@ -1,12 +1,14 @@
 """Timestamped predictions from chunks of samples."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 
 from .._compat import Interval, validate_parameter_constraints
 from .._constraints import FINITE, NOT_NEGATIVE, POSITIVE
@@ -84,12 +86,12 @@ class StreamPredictor:
 
     def __init__(
         self,
-        fitted_pipeline: Any,
+        fitted_pipeline: BaseEstimator,
         length: float | None = None,
         step: float | None = None,
         *,
         calibration: float | pd.DataFrame | None = None,
-        known_subject: Any = None,
+        known_subject: Hashable = None,
         constants: Mapping[Any, Any] | None = None,
         max_lag: float = 60.0,
         start: float = 0.0,
@@ -145,7 +147,11 @@ class StreamPredictor:
             f"{self.step:g} s{f'; run per window: {alone}' if alone else ''}>"
         )
 
-    def push(self, chunks: Any, times: Any = None) -> pd.DataFrame:
+    def push(
+        self,
+        chunks: Mapping[str, ArrayLike] | pd.DataFrame | pd.Series,
+        times: float | Mapping[str, float] | None = None,
+    ) -> pd.DataFrame:
         """Take the next samples of any channels, and answer for the windows that they finish.
 
         If this raises, nothing was taken.

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from sklearn.utils import Bunch, check_random_state
 
 from ..._compat import Interval, validate_params
-from ..._constraints import COUNT, NAMES
+from ..._constraints import COUNT, NAMES, Seed
 from ..._formats.channels import Channels, select_channels
 from ..._frame.construct import signal_frame
 from ..._frame.signal import check_rate
@@ -98,7 +98,7 @@ def make_affect_study(
     rates: float | Mapping[str, float] | None = None,
     channels: Channels = None,
     artefacts: float = 1.0,
-    random_state: Any = None,
+    random_state: Seed = None,
     return_X_y: bool = False,
 ) -> Any:
     """Simulate a study of stress, with known beats, breaths and skin conductance responses.

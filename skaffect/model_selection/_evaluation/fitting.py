@@ -17,7 +17,7 @@ from ..._steps.tree import walk
 from .._seeds import with_seeds
 from .contents import Contents, contents
 from .head import split_off_stateless_steps, take_rows
-from .parts import missing_features, transformers
+from .parts import missing_features
 from .routing import group_parameters
 from .task import Task
 
@@ -70,8 +70,8 @@ def _by_class(values: Any, model: Any, classes: Array, absent: float) -> Array:
 
 def _answer(model: Any, X: Any, n_rows: int, classes: Array | None) -> Answers:
     while type(model) is Pipeline:  # so that the steps run once for both kinds of answer
-        for step in transformers(model):
-            X = step.transform(X)
+        for _, step in model.steps[:-1]:
+            X = step.transform(X) if hasattr(step, "transform") else X
         model = model.steps[-1][1]
     predicted = np.asarray(model.predict(X))
     if len(predicted) != n_rows:
