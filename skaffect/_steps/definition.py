@@ -1,7 +1,7 @@
 """Estimators as dataclasses, so that each parameter is stated and described once.
 
-A parameter is an annotated attribute, and is passed by keyword unless it is a
-``field(kw_only=False)``. A class gives up a base's parameter by ``field(init=False)``.
+A parameter is an annotated attribute, and is passed by keyword unless it has
+``kw_only=False``. A class gives up a base's parameter by ``field(init=False)``.
 """
 
 import inspect
@@ -10,13 +10,15 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar, dataclass_transform
 
 Class = TypeVar("Class", bound=type)
-Value = TypeVar("Value")
 _INHERITED = ("Parameters", "Attributes")
 
 
-def parameter(default: Value, *allowed: Any) -> Value:
-    """Return a keyword parameter, with what scikit-learn's validation is to allow for it."""
-    return field(default=default, metadata={"allowed": list(allowed)})
+def parameter(default: Any, *allowed: Any, kw_only: bool = True) -> Any:
+    """Return a parameter, with what scikit-learn's validation is to allow for it.
+
+    One that must be given has the default ``dataclasses.MISSING``.
+    """
+    return field(default=default, kw_only=kw_only, metadata={"allowed": list(allowed)})
 
 
 def _split(docstring: str | None) -> dict[str, str]:

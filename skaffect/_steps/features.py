@@ -132,7 +132,7 @@ class FeatureStep(FrameStep):
     array([[5. , 0.5]])
     """
 
-    features: Names = field(default=None, kw_only=False)
+    features: Names = parameter(None, *NAMES, kw_only=False)
     min_coverage: float = parameter(MIN_COVERAGE, FRACTION)
     columns: Columns = None
     remainder: str = parameter("drop", StrOptions({"drop", "passthrough"}))
@@ -142,7 +142,7 @@ class FeatureStep(FrameStep):
 
     units: ClassVar[Mapping[str, str]] = {}
     step_tags: ClassVar[Any] = StepTags(draws_at_random=None)
-    _parameter_constraints: ClassVar = {**FrameStep._parameter_constraints, "features": NAMES}
+    _parameter_constraints: ClassVar = {**FrameStep._parameter_constraints}
     # Those that the step reads; a plain array is taken for the first.
     _kinds: ClassVar[tuple[str, ...]] = ("other", *KINDS)
     # Whether tonic and phasic columns belong to their EDA, or are signals like any other.

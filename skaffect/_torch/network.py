@@ -16,6 +16,7 @@ from skorch.helper import predefined_split
 from torch import Tensor, nn
 
 from .._compat import check_sample_weight
+from .._constraints import Rows
 from .._dsp.jit import Array
 from .._frame.folds import validation_rows
 from .._frame.pairing import check_order
@@ -129,7 +130,9 @@ class Network(Training):
         """Return the context in which the layers run."""
         return nullcontext()
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self, X: Rows, y: Rows, sample_weight: Rows | None = None, groups: Rows | None = None
+    ) -> Self:
         """Train a new network.
 
         Parameters
@@ -298,14 +301,14 @@ class Network(Training):
         with self._computing(), mixed_precision(batches.examples.device, self.precision):
             return torch.cat([layers(*batch.inputs).cpu() for batch, _ in batches])
 
-    def transform(self, X: Any) -> Any:
+    def transform(self, X: Rows) -> Any:
         """Return the embeddings: what the output layer reads."""
         embeddings, answered = self._forward(X, embed=True)
         if not isinstance(answered, pd.DataFrame | pd.Series):
             return embeddings
         return pd.DataFrame(embeddings, answered.index, self.get_feature_names_out(), copy=False)
 
-    def get_feature_names_out(self, input_features: Any = None) -> Array:
+    def get_feature_names_out(self, input_features: Rows | None = None) -> Array:
         """Return the names of the embeddings' columns."""
         return np.array([f"embedding_{k}" for k in range(self.module_.output.in_features)], object)
 

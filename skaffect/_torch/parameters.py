@@ -3,7 +3,7 @@
 import io
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
-from typing import Any, ClassVar, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import cloudpickle
 import numpy as np
@@ -15,7 +15,7 @@ from skorch.callbacks import Callback
 from .._compat import Interval, StrOptions
 from .._constraints import COUNT, NOT_NEGATIVE, POSITIVE
 from .._steps.augmenter_lists import AUGMENTERS
-from .._steps.definition import component
+from .._steps.definition import component, parameter
 
 Precision = Literal["auto", "float32", "bfloat16"]
 _Augmenter: TypeAlias = BaseEstimator | Callable[[np.ndarray], np.ndarray]
@@ -100,41 +100,22 @@ class Training(TransformerMixin, SavedByTorch):
         Reproduces a run on the CPU. Another number of threads can change the rounding.
     """
 
-    max_epochs: int = 150
-    batch_size: int = 32
-    lr: float = 1e-3
-    decay: float = 0.0
-    plateau_factor: float = 0.5
-    plateau_patience: int | None = 5
-    patience: int | None = 15
-    validation_fraction: float = 0.2
-    standardize: bool = True
-    augment: Augmenters | None = None
-    callbacks: list[Callback | tuple[str, Callback]] | None = None
-    device: str | torch.device = "auto"
-    precision: Precision = "auto"
-    cuda_graphs: bool = False
-    progress: bool | Literal["auto"] = "auto"
-    random_state: int | np.random.RandomState | None = None
-
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "max_epochs": [COUNT],
-        "batch_size": [COUNT],
-        "lr": [POSITIVE],
-        "decay": [NOT_NEGATIVE],
-        "plateau_factor": [Interval(Real, 0, 1, closed="right")],
-        "plateau_patience": [COUNT, None],
-        "patience": [COUNT, None],
-        "validation_fraction": [Interval(Real, 0, 1, closed="left")],
-        "standardize": ["boolean"],
-        "augment": [*AUGMENTERS, None],
-        "callbacks": [list, None],
-        "device": [str, torch.device],
-        "precision": [StrOptions({"auto", "float32", "bfloat16"})],
-        "cuda_graphs": ["boolean"],
-        "progress": ["boolean", StrOptions({"auto"})],
-        "random_state": ["random_state"],
-    }
+    max_epochs: int = parameter(150, COUNT)
+    batch_size: int = parameter(32, COUNT)
+    lr: float = parameter(1e-3, POSITIVE)
+    decay: float = parameter(0.0, NOT_NEGATIVE)
+    plateau_factor: float = parameter(0.5, Interval(Real, 0, 1, closed="right"))
+    plateau_patience: int | None = parameter(5, COUNT, None)
+    patience: int | None = parameter(15, COUNT, None)
+    validation_fraction: float = parameter(0.2, Interval(Real, 0, 1, closed="left"))
+    standardize: bool = parameter(True, "boolean")
+    augment: Augmenters | None = parameter(None, *AUGMENTERS, None)
+    callbacks: list[Callback | tuple[str, Callback]] | None = parameter(None, list, None)
+    device: str | torch.device = parameter("auto", str, torch.device)
+    precision: Precision = parameter("auto", StrOptions({"auto", "float32", "bfloat16"}))
+    cuda_graphs: bool = parameter(False, "boolean")
+    progress: bool | Literal["auto"] = parameter("auto", "boolean", StrOptions({"auto"}))
+    random_state: int | np.random.RandomState | None = parameter(None, "random_state")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

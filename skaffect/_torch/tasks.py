@@ -1,7 +1,7 @@
 """Classes or numbers as a network's answers."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 import numpy as np
 from scipy.special import softmax
@@ -12,9 +12,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from torch import nn
 
 from .._compat import StrOptions
+from .._constraints import Rows
 from .._dsp.jit import Array
 from .._frame.pairing import OrderedClassifier, OrderedRegressor
-from .._steps.definition import component
+from .._steps.definition import component, parameter
 from .._steps.tags import StepTags
 from .network import Network
 from .trainer import ClassifierTrainer, RegressorTrainer
@@ -35,9 +36,9 @@ class Classifier(OrderedClassifier, Network):
     """
 
     step_tags = StepTags(learns=True)
-    class_weight: Mapping[Any, float] | Literal["balanced"] | None = None
-
-    _parameter_constraints: ClassVar = {"class_weight": [Mapping, StrOptions({"balanced"}), None]}
+    class_weight: Mapping[Any, float] | Literal["balanced"] | None = parameter(
+        None, Mapping, StrOptions({"balanced"}), None
+    )
 
     def _targets(self, y: Any) -> tuple[Array, int]:
         y = column_or_1d(y, warn=True)
@@ -58,12 +59,12 @@ class Classifier(OrderedClassifier, Network):
         codes = np.arange(len(self.classes_))
         return ClassifierTrainer(criterion=nn.CrossEntropyLoss, classes=codes, **settings)
 
-    def predict_proba(self, X: Any) -> Array:
+    def predict_proba(self, X: Rows) -> Array:
         """Return the probability of each of `classes_`."""
         logits, _ = self._forward(X)
         return softmax(logits, axis=1)
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Rows) -> Array:
         """Return the most probable class."""
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
@@ -89,7 +90,7 @@ class Regressor(OrderedRegressor, Network):
         values = outputs * self._target_scaler.scale_ + self._target_scaler.mean_
         return values.reshape(len(values), *self._target_shape)
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Rows) -> Array:
         """Return the targets, in the shape and units of the training ones."""
         return self._in_units(self._forward(X)[0])
 

@@ -1,10 +1,9 @@
 """The six transformations of Montero Quispe et al. (2022), doi:10.3390/s22239102."""
 
-from dataclasses import field
 from functools import lru_cache
 from math import ceil
 from numbers import Integral, Real
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from .._compat import Interval
 from .._constraints import Seed
 from .._dsp.jit import Array
 from .._steps.augmenter import Augmenter, Draws
-from .._steps.definition import component, estimator
+from .._steps.definition import component, estimator, parameter
 
 _FINE_WIDTH = 128  # steps in a piece, as in the paper
 _PIECES = Interval(Integral, 2, 1000, closed="both")
@@ -58,9 +57,7 @@ class AddNoise(RandomAugmenter):
         The signal-to-noise ratio in dB.
     """
 
-    snr: float = field(default=15, kw_only=False)
-
-    _parameter_constraints: ClassVar = {"snr": [Interval(Real, -100, 200, closed="both")]}
+    snr: float = parameter(15, Interval(Real, -100, 200, closed="both"), kw_only=False)
 
     def _alter(self, x: Any, rate: float | None, keys: Any, draws: Draws) -> Any:
         known = ~draws.xp.isnan(x)
@@ -82,14 +79,12 @@ class Scale(Augmenter):
         Anything positive but 1.
     """
 
-    factor: float = field(default=1.1, kw_only=False)
-
-    _parameter_constraints: ClassVar = {
-        "factor": [
-            Interval(Real, 0, 1, closed="neither"),
-            Interval(Real, 1, None, closed="neither"),
-        ],
-    }
+    factor: float = parameter(
+        1.1,
+        Interval(Real, 0, 1, closed="neither"),
+        Interval(Real, 1, None, closed="neither"),
+        kw_only=False,
+    )
 
     def _alter(self, x: Any, rate: float | None, keys: Any, draws: Draws) -> Any:
         return x * float(self.factor)
@@ -132,9 +127,8 @@ class Permute(RandomAugmenter):
     pieces : int, default=20
     """
 
-    pieces: int = field(default=20, kw_only=False)
+    pieces: int = parameter(20, _PIECES, kw_only=False)
 
-    _parameter_constraints: ClassVar = {"pieces": [_PIECES]}
     _moves_samples = True
 
     def _n_keys(self) -> int:
@@ -196,13 +190,9 @@ class TimeWarp(RandomAugmenter):
         The code of Sarkar and Etemad takes 9.
     """
 
-    factor: float = field(default=1.05, kw_only=False)
-    pieces: int = field(default=20, kw_only=False)
+    factor: float = parameter(1.05, Interval(Real, 1, 10, closed="right"), kw_only=False)
+    pieces: int = parameter(20, _PIECES, kw_only=False)
 
-    _parameter_constraints: ClassVar = {
-        "factor": [Interval(Real, 1, 10, closed="right")],
-        "pieces": [_PIECES],
-    }
     _moves_samples = True
 
     def _n_keys(self) -> int:

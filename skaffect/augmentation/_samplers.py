@@ -1,7 +1,8 @@
 """Samplers, which an imbalanced-learn Pipeline applies in ``fit`` and skips in ``predict``."""
 
 from collections.abc import Iterable
-from typing import Any, ClassVar, Self
+from dataclasses import MISSING
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from .._frame.pairing import check_order
 from .._frame.rows import check_rows_cover, count_rows, row_numbers
 from .._steps.augmenter import Augmenter
 from .._steps.augmenter_lists import AUGMENTERS, ORIGINAL, Augmenters, named_augmenters
+from .._steps.definition import estimator, parameter
 from ._augmenters import AddNoise, Negate, Permute, Scale, TimeFlip, TimeWarp
 
 PAPER_TASKS = (AddNoise, Scale, Negate, TimeFlip, Permute, TimeWarp)
@@ -62,6 +64,7 @@ class _Sampler(BaseEstimator):
         return tags
 
 
+@estimator
 class Augment(_Sampler):
     """Add altered copies of the training rows, each with its row's label, subject and recording.
 
@@ -90,18 +93,9 @@ class Augment(_Sampler):
     ([[1.0, 2.0], [-1.0, -2.0]], ['calm', 'calm'])
     """
 
-    _parameter_constraints: ClassVar = {
-        "augmenters": AUGMENTERS,
-        "copies": [COUNT],
-        "random_state": ["random_state"],
-    }
-
-    def __init__(
-        self, augmenters: Augmenters, *, copies: int = 1, random_state: Seed = None
-    ) -> None:
-        self.augmenters = augmenters
-        self.copies = copies
-        self.random_state = random_state
+    augmenters: Augmenters = parameter(MISSING, *AUGMENTERS, kw_only=False)
+    copies: int = parameter(1, COUNT)
+    random_state: Seed = parameter(None, "random_state")
 
     def fit_resample(self, X: Rows, y: Rows | None = None) -> tuple[Any, Any]:
         """Return the rows of `X` followed by their copies, and the labels of all."""
@@ -115,6 +109,7 @@ class Augment(_Sampler):
         return result, _stacked([y] * (1 + len(augmenters)))
 
 
+@estimator
 class PretextSampler(_Sampler):
     """Turn windows into a labelled set: each as it is, as class 0, and through every task.
 
@@ -134,14 +129,8 @@ class PretextSampler(_Sampler):
         The position in `X` of each returned row.
     """
 
-    _parameter_constraints: ClassVar = {
-        "tasks": [*AUGMENTERS, None],
-        "random_state": ["random_state"],
-    }
-
-    def __init__(self, tasks: Augmenters | None = None, *, random_state: Seed = None) -> None:
-        self.tasks = tasks
-        self.random_state = random_state
+    tasks: Augmenters | None = parameter(None, *AUGMENTERS, None, kw_only=False)
+    random_state: Seed = parameter(None, "random_state")
 
     def fit_resample(self, X: Rows, y: Rows | None = None) -> tuple[Any, Any]:
         """Return every version of the rows, which keep their subjects, and the versions' numbers.

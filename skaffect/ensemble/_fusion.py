@@ -21,7 +21,7 @@ from .._frame.columns import frame_dtypes, select_columns
 from .._frame.folds import Folds, default_folds
 from .._frame.pairing import OrderedClassifier, OrderedRegressor, check_order
 from .._frame.rows import row_numbers
-from .._steps.definition import component, estimator
+from .._steps.definition import component, estimator, parameter
 from .._steps.tags import StepTags
 from ..model_selection import group_parameters
 
@@ -67,15 +67,14 @@ class _Fusion(BaseComposition):
     """
 
     estimators: list[tuple[str, BaseEstimator | str]] = field(kw_only=False)
-    columns: Mapping[str, str | Rows | Callable[[Any], Rows]] | None = None
-    weights: Sequence[float] | str | None = None
-    cv: Folds = None
-    _parameter_constraints: ClassVar = {
-        "estimators": [list],
-        "columns": [Mapping, None],
-        "weights": ["array-like", StrOptions({"learned"}), None],
-        "cv": ["cv_object"],
-    }
+    columns: Mapping[str, str | Rows | Callable[[Any], Rows]] | None = parameter(
+        None, Mapping, None
+    )
+    weights: Sequence[float] | str | None = parameter(
+        None, "array-like", StrOptions({"learned"}), None
+    )
+    cv: Folds = parameter(None, "cv_object")
+    _parameter_constraints: ClassVar = {"estimators": [list]}
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the parameters, with those of the members under their names."""

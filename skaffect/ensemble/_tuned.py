@@ -17,7 +17,7 @@ from .._constraints import Rows, Scoring, Seed
 from .._dsp.jit import Array
 from .._frame.folds import Folds
 from .._frame.pairing import OrderedRegressor, check_order
-from .._steps.definition import estimator
+from .._steps.definition import estimator, parameter
 from .._steps.tags import StepTags
 from ..model_selection import TPESearchCV
 
@@ -51,7 +51,7 @@ class TunedEnsembleRegressor(OrderedRegressor, BaseEstimator):
     """
 
     n_trials: int = field(default=30, kw_only=False)
-    max_learners: int = 500
+    max_learners: int = parameter(500, Interval(Integral, _FEWEST_LEARNERS, None, closed="left"))
     scoring: Scoring = "neg_root_mean_squared_error"
     cv: Folds = None
     n_jobs: int | None = None
@@ -59,8 +59,7 @@ class TunedEnsembleRegressor(OrderedRegressor, BaseEstimator):
 
     step_tags = StepTags(learns=True)
     _parameter_constraints: ClassVar = {
-        **{name: TPESearchCV._parameter_constraints[name] for name in _OF_THE_SEARCH},
-        "max_learners": [Interval(Integral, _FEWEST_LEARNERS, None, closed="left")],
+        **{name: TPESearchCV._parameter_constraints[name] for name in _OF_THE_SEARCH}
     }
 
     def _search(self) -> TPESearchCV:

@@ -1,8 +1,7 @@
 """Power in frequency bands."""
 
 from collections.abc import Mapping
-from dataclasses import field
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -55,12 +54,13 @@ class BandPower(FeatureStep):
         Samples per second, for plain arrays only; without `bands` they are taken for EEG.
     """
 
-    bands: str | Mapping[str, tuple[float, float]] | None = field(default=None, kw_only=False)
+    bands: str | Mapping[str, tuple[float, float]] | None = parameter(
+        None, StrOptions(set(PRESETS)), Mapping, None, kw_only=False
+    )
     features: Names = None
     segment: float | None = parameter(None, POSITIVE, None)
 
     step_tags = StepTags()
-    _parameter_constraints: ClassVar = {"bands": [StrOptions(set(PRESETS)), Mapping, None]}
     _wanted = "an EEG or EMG column (or, with bands=, any signal)"
 
     def _array_kind(self) -> str:

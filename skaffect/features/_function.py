@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from .._constraints import NAMES
 from .._dsp.jit import Array
-from .._steps.definition import estimator
+from .._steps.definition import estimator, parameter
 from .._steps.features import FeatureStep, Names
 
 
@@ -37,10 +37,10 @@ class FunctionFeatures(FeatureStep):
     """
 
     function: Callable[[Array, float], Any] = field(kw_only=False)
-    names: Names | Mapping[str, str] = field(default=None, kw_only=False)
+    names: Names | Mapping[str, str] = parameter(None, *NAMES, Mapping, kw_only=False)
     features: None = field(init=False)
 
-    _parameter_constraints: ClassVar = {"function": [callable], "names": [*NAMES, Mapping]}
+    _parameter_constraints: ClassVar = {"function": [callable]}
 
     @property
     def units(self) -> Mapping[str, str]:  # type: ignore[override]

@@ -21,7 +21,7 @@ from .._compat import BaseSearchCV, Interval
 from .._constraints import Rows, Scoring, Seed
 from .._frame.folds import Folds, Split, default_folds
 from .._frame.pairing import check_order
-from .._steps.definition import component
+from .._steps.definition import component, parameter
 from ._seeds import with_seeds
 from ._spaces import Space, draw_candidate, search_space
 from ._split import SubjectKFold
@@ -103,24 +103,20 @@ class TPESearchCV(BaseSearchCV):
     """
 
     estimator: BaseEstimator = field(kw_only=False)
-    space: Space | None = field(default=None, kw_only=False)
-    n_trials: int = 30
-    n_startup_trials: int = 10
+    space: Space | None = parameter(None, Mapping, list, callable, None, kw_only=False)
+    n_trials: int = parameter(30, Interval(Integral, 1, None, closed="left"))
+    n_startup_trials: int = parameter(10, Interval(Integral, 0, None, closed="left"))
     scoring: Scoring = None
     cv: Folds = None
     refit: bool | str | Callable[..., int] = True
     n_jobs: int | None = None
-    random_state: Seed = None
+    random_state: Seed = parameter(None, "random_state")
     error_score: float | str = np.nan
     return_train_score: bool = False
     verbose: int = 0
 
     _parameter_constraints: ClassVar = {
-        **{k: v for k, v in BaseSearchCV._parameter_constraints.items() if k != "pre_dispatch"},
-        "space": [Mapping, list, callable, None],
-        "n_trials": [Interval(Integral, 1, None, closed="left")],
-        "n_startup_trials": [Interval(Integral, 0, None, closed="left")],
-        "random_state": ["random_state"],
+        **{k: v for k, v in BaseSearchCV._parameter_constraints.items() if k != "pre_dispatch"}
     }
 
     # The inherited fit would not do: it ends the search at a candidate that fails on every fold,

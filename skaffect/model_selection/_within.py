@@ -2,9 +2,8 @@
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import field
 from numbers import Integral
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,7 +22,7 @@ from .._frame.folds import (
 from .._frame.grid import row_starts
 from .._frame.index import has_level, rows_by_code, subjects
 from .._frame.pairing import check_order
-from .._steps.definition import component
+from .._steps.definition import component, parameter
 from ._overlap import overlaps_test, row_spans
 from ._split import Splitter
 
@@ -99,25 +98,14 @@ class WithinSubjectKFold(Splitter):
     ['ann', 'ann', 'ann']
     """
 
-    n_splits: int = field(default=5, kw_only=False)
-    hold_out: str = "recordings"
-    stratify: bool | str = "auto"
-    window_length: float | None = None
-    gap: float = 0
-    one_class: str = "skip"
-    shuffle: bool = False
-    random_state: int | None = None
-
-    _parameter_constraints: ClassVar = {
-        "n_splits": [Interval(Integral, 2, None, closed="left")],
-        "hold_out": [StrOptions({"recordings", "blocks"})],
-        "stratify": ["boolean", StrOptions({"auto"})],
-        "window_length": [POSITIVE, None],
-        "gap": [NOT_NEGATIVE],
-        "one_class": [StrOptions({"skip", "keep", "raise"})],
-        "shuffle": ["boolean"],
-        "random_state": [Interval(Integral, 0, None, closed="left"), None],
-    }
+    n_splits: int = parameter(5, Interval(Integral, 2, None, closed="left"), kw_only=False)
+    hold_out: str = parameter("recordings", StrOptions({"recordings", "blocks"}))
+    stratify: bool | str = parameter("auto", "boolean", StrOptions({"auto"}))
+    window_length: float | None = parameter(None, POSITIVE, None)
+    gap: float = parameter(0, NOT_NEGATIVE)
+    one_class: str = parameter("skip", StrOptions({"skip", "keep", "raise"}))
+    shuffle: bool = parameter(False, "boolean")
+    random_state: int | None = parameter(None, Interval(Integral, 0, None, closed="left"), None)
 
     def __post_init__(self) -> None:
         validate_parameter_constraints(self._parameter_constraints, vars(self), type(self).__name__)

@@ -1,7 +1,7 @@
 """The stacked sparse autoencoder of Lee and Yoo (2020), doi:10.3390/s20020573."""
 
 from numbers import Real
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,10 +11,10 @@ from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 
 from .._compat import Interval
-from .._constraints import NOT_NEGATIVE
+from .._constraints import NOT_NEGATIVE, Rows
 from .._dsp.jit import Array
 from .._frame.pairing import check_order
-from .._steps.definition import component, estimator
+from .._steps.definition import component, estimator, parameter
 from .._steps.tags import StepTags
 from .._torch.layers import Dense, Standardize
 from .._torch.network import Model
@@ -41,17 +41,11 @@ class _Sparse(Stacked):
         The mean output that each unit is drawn to.
     """
 
-    l2: float = 1e-4
-    sparsity: float = 0.01
-    activation: float = 0.2
+    l2: float = parameter(1e-4, NOT_NEGATIVE)
+    sparsity: float = parameter(0.01, NOT_NEGATIVE)
+    activation: float = parameter(0.2, Interval(Real, 0, 1, closed="neither"))
     batch_size: int = 128
     lr: float = 0.02
-
-    _parameter_constraints: ClassVar = {
-        "l2": [NOT_NEGATIVE],
-        "sparsity": [NOT_NEGATIVE],
-        "activation": [Interval(Real, 0, 1, closed="neither")],
-    }
 
 
 class _SparseModel(Model):
@@ -123,7 +117,7 @@ class StackedAutoencoder(_Sparse):
     plateau_patience: int | None = 20
     validation_fraction: float = 0.0
 
-    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+    def fit(self, X: Rows, y: Rows | None = None, groups: Rows | None = None) -> Self:
         """Train each layer on the code of the one before. `y` is not used."""
         self._validate_params()
         check_order(X, y=y, groups=groups)
@@ -138,7 +132,7 @@ class StackedAutoencoder(_Sparse):
         self.layers_ = layers
         return self
 
-    def transform(self, X: Any) -> Any:
+    def transform(self, X: Rows) -> Any:
         """Return the last layer's code, between 0 and 1."""
         check_is_fitted(self, "layers_")
         code = read_numbers(self, X, reset=False)
@@ -146,7 +140,7 @@ class StackedAutoencoder(_Sparse):
             code = layer.transform(code)
         return _like(code, X, self.get_feature_names_out())
 
-    def inverse_transform(self, X: Any) -> Any:
+    def inverse_transform(self, X: Rows) -> Any:
         """Return the features that the code `X` stands for."""
         width, values = len(self.get_feature_names_out()), check_array(X)
         if values.shape[1] != width:
@@ -155,7 +149,7 @@ class StackedAutoencoder(_Sparse):
             values = layer.decode(values)
         return _like(values, X, getattr(self, "feature_names_in_", None))
 
-    def get_feature_names_out(self, input_features: Any = None) -> Array:
+    def get_feature_names_out(self, input_features: Rows | None = None) -> Array:
         """Return the names of the code's columns."""
         check_is_fitted(self, "layers_")
         return np.array([f"code_{k}" for k in range(self.layers_[-1].units[0])], object)

@@ -13,6 +13,7 @@ from .._compat import validate_parameter_constraints
 from .._constraints import NAMES, POSITIVE
 from .._dsp.jit import Array
 from .._frame.columns import (
+    KnownKinds,
     check_same_columns,
     check_stated_rate,
     frame_dtypes,
@@ -20,9 +21,10 @@ from .._frame.columns import (
     is_timed,
     select_columns,
 )
+from .._frame.plausible import refuse_codes
 from .._frame.timing import row_timing
 from .._steps.augmenter import Augmenter
-from .._steps.definition import component
+from .._steps.definition import component, parameter
 from .._torch.augmenting import BatchAugmenter
 from .._torch.devices import first_layers_in_float32, in_float32
 from .._torch.layers import Standardize
@@ -94,15 +96,10 @@ class BranchNetwork(Network):
         The name, kind, rate and n_samples of each branch's input.
     """
 
-    columns: str | Sequence[str] | Callable[[Any], bool] | None = None
-    rate: float | None = None
-    toom_cook: bool = True
+    columns: str | Sequence[str] | Callable[[Any], bool] | None = parameter(None, *NAMES, callable)
+    rate: float | None = parameter(None, POSITIVE, None)
+    toom_cook: bool = parameter(True, "boolean")
 
-    _parameter_constraints: ClassVar = {
-        "columns": [*NAMES, callable],
-        "rate": [POSITIVE, None],
-        "toom_cook": ["boolean"],
-    }
     # Each parameter that may differ between channels, and the others, with their search spaces.
     _channel_space: ClassVar[dict[str, Any]] = {}
     _shared_space: ClassVar[dict[str, Any]] = {}
@@ -154,6 +151,8 @@ class BranchNetwork(Network):
         for name in select_columns(dtypes, self.columns, signals, step, "a signal column"):
             dtype, length = dtypes[name], int(X[name].array.lengths.max(initial=0))
             check_stated_rate(self.rate, name, dtype, step)
+            if isinstance(self.columns, KnownKinds):
+                refuse_codes(name, X[name].array.samples(), step)
             if not length:
                 raise ValueError(f"{step} expected samples in {name!r}, but no row has any.")
             channels.append(Channel(name, dtype.signal_kind, dtype.rate, length))

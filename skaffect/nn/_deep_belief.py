@@ -1,14 +1,12 @@
 """The deep belief network, a baseline of Lee and Yoo (2020)."""
 
-from typing import ClassVar
-
 import torch
 from sklearn.neural_network import BernoulliRBM
 from torch import nn
 
 from .._constraints import COUNT
 from .._dsp.jit import Array
-from .._steps.definition import estimator
+from .._steps.definition import estimator, parameter
 from .._torch.layers import Standardize
 from .._torch.tasks import Classifier
 from ._table import Stacked, TableNetwork, sigmoid_layer
@@ -27,10 +25,8 @@ class DeepBeliefClassifier(Stacked, Classifier, TableNetwork):
         Of each machine.
     """
 
-    pretrain_epochs: int = 20
+    pretrain_epochs: int = parameter(20, COUNT)
     batch_size: int = 64
-
-    _parameter_constraints: ClassVar = {"pretrain_epochs": [COUNT]}
 
     def _body(self, inputs: list[Array], training: Array) -> tuple[nn.Module, int]:
         table = inputs[0][training]

@@ -1,7 +1,7 @@
 """The bidirectional LSTM of Lee and Yoo (2020), over each recording's windows."""
 
 import warnings
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from .._dsp.jit import Array
 from .._frame.index import has_level
 from .._frame.rows import check_rows_cover, count_rows, row_numbers
 from .._frame.sequences import in_time_order, recording_numbers
-from .._steps.definition import component, estimator
+from .._steps.definition import component, estimator, parameter
 from .._steps.tags import StepTags
 from .._torch.devices import in_float32
 from .._torch.examples import Examples
@@ -86,17 +86,14 @@ class _SequenceLSTM(Network):
     """
 
     step_tags = StepTags(learns=True, reads_other_rows="recording")
-    labels: Literal["recording", "window"] = "recording"
-    sequences: Literal["row", "recording"] = "row"
-    units: int = 20
+    labels: Literal["recording", "window"] = parameter(
+        "recording", StrOptions({"recording", "window"})
+    )
+    sequences: Literal["row", "recording"] = parameter("row", StrOptions({"row", "recording"}))
+    units: int = parameter(20, COUNT)
     batch_size: int = 5
     lr: float = 0.01
 
-    _parameter_constraints: ClassVar = {
-        "labels": [StrOptions({"recording", "window"})],
-        "sequences": [StrOptions({"row", "recording"})],
-        "units": [COUNT],
-    }
     _can_capture = False
 
     def _read(self, X: Any, reset: bool) -> list[Array]:

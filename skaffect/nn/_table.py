@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import fields
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
 
 from .._dsp.jit import Array
-from .._steps.definition import component
+from .._steps.definition import component, parameter
 from .._torch.devices import in_float32
 from .._torch.layers import Dense
 from .._torch.network import Model, Network
@@ -27,10 +27,8 @@ class Stacked(Training):
         Of each hidden layer.
     """
 
-    units: Sequence[int] = (16, 8)
+    units: Sequence[int] = parameter((16, 8), list, tuple)
     lr: float = 0.01
-
-    _parameter_constraints: ClassVar = {"units": [list, tuple]}
 
     def _widths(self) -> list[int]:
         if not self.units or not all(isinstance(n, int | np.integer) and n > 0 for n in self.units):

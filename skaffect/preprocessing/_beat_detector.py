@@ -1,8 +1,7 @@
 """Heartbeats from ECG and PPG."""
 
 import warnings
-from dataclasses import field
-from typing import Any, ClassVar
+from typing import Any
 
 import pandas as pd
 
@@ -14,7 +13,7 @@ from .._frame.signal import SignalArray
 from .._frame.threads import map_chunks
 from .._physiology.beats import ECG_METHODS, LOWEST_RATES, beat_finder
 from .._steps.base import FrameStep
-from .._steps.definition import estimator
+from .._steps.definition import estimator, parameter
 from .._steps.tags import StepTags
 
 
@@ -52,19 +51,14 @@ class BeatDetector(FrameStep):
     ['ecg', 'ecg_beats']
     """
 
-    ecg_method: str = field(default="default", kw_only=False)
+    ecg_method: str = parameter("default", StrOptions(set(ECG_METHODS)), kw_only=False)
     columns: Columns = None
     rate: float | None = None
-    kind: str = "ecg"
-    overwrite: bool = False
+    kind: str = parameter("ecg", StrOptions(set(LOWEST_RATES)))
+    overwrite: bool = parameter(False, "boolean")
     n_jobs: int | None = None
 
     step_tags = StepTags()
-    _parameter_constraints: ClassVar = {
-        "ecg_method": [StrOptions(set(ECG_METHODS))],
-        "kind": [StrOptions(set(LOWEST_RATES))],
-        "overwrite": ["boolean"],
-    }
     _wanted = "an ECG or PPG column"
 
     def _accepts(self, dtype: Any) -> bool:

@@ -1,8 +1,7 @@
 """Split of skin conductance into its level and its responses."""
 
-from dataclasses import field
 from numbers import Real
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,7 +22,7 @@ from .._physiology.eda import (
     tonic_part,
 )
 from .._steps.base import FrameStep
-from .._steps.definition import estimator
+from .._steps.definition import estimator, parameter
 from .._steps.tags import StepTags
 
 
@@ -55,19 +54,14 @@ class EDADecomposer(FrameStep):
         Threads that share the rows.
     """
 
-    method: str = field(default="highpass", kw_only=False)
-    cutoff: float = DEFAULT_CUTOFF
-    window: float = 8.0
+    method: str = parameter("highpass", StrOptions(set(METHODS)), kw_only=False)
+    cutoff: float = parameter(DEFAULT_CUTOFF, Interval(Real, 0.001, LOWEST_RATE / 2, closed="left"))
+    window: float = parameter(8.0, POSITIVE)
     columns: Columns = None
     rate: float | None = None
     n_jobs: int | None = None
 
     step_tags = StepTags()
-    _parameter_constraints: ClassVar = {
-        "method": [StrOptions(set(METHODS))],
-        "cutoff": [Interval(Real, 0.001, LOWEST_RATE / 2, closed="left")],
-        "window": [POSITIVE],
-    }
     _wanted = "an EDA column"
 
     def _accepts(self, dtype: Any) -> bool:

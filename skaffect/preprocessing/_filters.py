@@ -1,10 +1,9 @@
 """Frequency-selective filters."""
 
 from collections.abc import Sequence
-from dataclasses import field
 from functools import lru_cache, partial
 from numbers import Integral
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from .._dsp.iir import butterworth, filter_in_place
 from .._dsp.jit import Array
 from .._frame.signal import SignalDtype
 from .._steps.base import RowFunction, SignalStep
-from .._steps.definition import component, estimator
+from .._steps.definition import component, estimator, parameter
 from .._steps.tags import StepTags
 
 MAX_TAPS = 2_000_001
@@ -28,20 +27,13 @@ _HAMMING_TRANSITION = 3.3
 class _Filter(SignalStep):
     """A gap is bridged for the filter and opened again afterwards, so it never grows."""
 
-    highpass: float | None = field(default=None, kw_only=False)
-    lowpass: float | None = field(default=None, kw_only=False)
-    notch: float | Sequence[float] | None = None
-    zero_phase: bool = True
-    notch_width: float = 2.0
+    highpass: float | None = parameter(None, POSITIVE, None, kw_only=False)
+    lowpass: float | None = parameter(None, POSITIVE, None, kw_only=False)
+    notch: float | Sequence[float] | None = parameter(None, POSITIVE, "array-like", None)
+    zero_phase: bool = parameter(True, "boolean")
+    notch_width: float = parameter(2.0, POSITIVE)
 
     step_tags = StepTags()
-    _parameter_constraints: ClassVar = {
-        "highpass": [POSITIVE, None],
-        "lowpass": [POSITIVE, None],
-        "notch": [POSITIVE, "array-like", None],
-        "notch_width": [POSITIVE],
-        "zero_phase": ["boolean"],
-    }
 
     def _design(self, rate: float, notches: tuple[float, ...]) -> RowFunction:
         raise NotImplementedError
@@ -100,9 +92,7 @@ class Butterworth(_Filter):
     True
     """
 
-    order: int = 4
-
-    _parameter_constraints: ClassVar = {"order": [Interval(Integral, 1, 20, closed="both")]}
+    order: int = parameter(4, Interval(Integral, 1, 20, closed="both"))
 
     def _design(self, rate: float, notches: tuple[float, ...]) -> RowFunction:
         from scipy.signal import iirnotch
@@ -160,11 +150,7 @@ class FIRFilter(_Filter):
         A notch's width in Hz, at -6 dB.
     """
 
-    n_taps: int | None = None
-
-    _parameter_constraints: ClassVar = {
-        "n_taps": [Interval(Integral, 3, MAX_TAPS, closed="both"), None],
-    }
+    n_taps: int | None = parameter(None, Interval(Integral, 3, MAX_TAPS, closed="both"), None)
 
     def _design(self, rate: float, notches: tuple[float, ...]) -> RowFunction:
         from scipy.signal import convolve as cascade

@@ -1,9 +1,8 @@
 """Automatic gain control."""
 
-from dataclasses import field
 from functools import partial
 from numbers import Real
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from .._dsp.jit import Array, kernel
 from .._frame.kinds import ARBITRARY_UNIT
 from .._frame.signal import SignalDtype
 from .._steps.base import RowFunction, SignalStep
-from .._steps.definition import estimator
+from .._steps.definition import estimator, parameter
 from .._steps.tags import StepTags
 
 
@@ -50,14 +49,10 @@ class GainControl(SignalStep):
         The most that a quiet stretch is amplified, relative to the row's mean peak.
     """
 
-    window: float = field(default=2.0, kw_only=False)
-    max_gain: float = 10.0
+    window: float = parameter(2.0, POSITIVE, kw_only=False)
+    max_gain: float = parameter(10.0, Interval(Real, 1, None, closed="left"))
 
     step_tags = StepTags()
-    _parameter_constraints: ClassVar = {
-        "window": [POSITIVE],
-        "max_gain": [Interval(Real, 1, None, closed="left")],
-    }
 
     def _output_dtype(self, name: Any, dtype: SignalDtype) -> SignalDtype:
         return dtype._with_unit(ARBITRARY_UNIT)

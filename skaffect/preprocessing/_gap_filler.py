@@ -1,14 +1,14 @@
 """Bridging of short gaps."""
 
 from dataclasses import field
-from typing import Any, ClassVar
+from typing import Any
 
 from .._constraints import POSITIVE
 from .._dsp.gaps import count_missing, fill_gaps
 from .._dsp.jit import Array
 from .._frame.signal import SignalDtype
 from .._steps.base import RowFunction, SignalStep
-from .._steps.definition import estimator
+from .._steps.definition import estimator, parameter
 from .._steps.tags import StepTags
 
 
@@ -31,12 +31,11 @@ class GapFiller(SignalStep):
     array([[ 1.,  2.,  3., nan, nan,  6.]])
     """
 
-    max_gap: float = field(default=1.0, kw_only=False)
-    ends: bool = True
+    max_gap: float = parameter(1.0, POSITIVE, kw_only=False)
+    ends: bool = parameter(True, "boolean")
     n_jobs: None = field(init=False)
 
     step_tags = StepTags()
-    _parameter_constraints: ClassVar = {"max_gap": [POSITIVE], "ends": ["boolean"]}
 
     def _row_function(self, name: Any, dtype: SignalDtype) -> RowFunction:
         longest = self.max_gap * dtype.rate + 1e-6

@@ -1,9 +1,8 @@
 """Replacing outliers by straight lines."""
 
-from dataclasses import field
 from itertools import pairwise
 from numbers import Integral
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +16,7 @@ from .._frame.columns import Dtypes, is_signal, with_columns
 from .._frame.index import has_level, level
 from .._frame.sequences import in_time_order, recording_numbers, window_times
 from .._steps.base import FrameStep
-from .._steps.definition import estimator
+from .._steps.definition import estimator, parameter
 from .._steps.tags import StepTags
 from ._pooled import number_table, select_poolable
 
@@ -81,15 +80,11 @@ class OutlierInterpolator(FrameStep):
     array([60., 62., 64., 66., 63.])
     """
 
-    threshold: float = field(default=3, kw_only=False)
-    window: int | None = None
+    threshold: float = parameter(3, POSITIVE, kw_only=False)
+    window: int | None = parameter(None, Interval(Integral, 3, None, closed="left"), None)
     columns: Columns = None
 
     step_tags = StepTags(reads_other_rows="recording")
-    _parameter_constraints: ClassVar = {
-        "threshold": [POSITIVE],
-        "window": [Interval(Integral, 3, None, closed="left"), None],
-    }
 
     def _as_frame(self, X: Any, reset: bool) -> tuple[pd.DataFrame, dict[Any, Any], int | None]:
         if isinstance(X, pd.DataFrame | pd.Series):

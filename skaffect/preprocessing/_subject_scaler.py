@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Hashable, Sequence
-from dataclasses import field
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -20,7 +19,7 @@ from .._frame.columns import is_signal, with_columns
 from .._frame.index import has_level, level, subject_rows, subjects
 from .._frame.kinds import ARBITRARY_UNIT
 from .._steps.base import FrameStep
-from .._steps.definition import estimator
+from .._steps.definition import estimator, parameter
 from .._steps.tags import StepTags
 from ._pooled import is_poolable, map_rows, number_table, pool
 from ._population import ClassMix, Population
@@ -123,20 +122,16 @@ class SubjectScaler(FrameStep):
     [0.0, 15.0, 0.0, 5.0]
     """
 
-    method: str = field(default="zscore", kw_only=False)
+    method: str = parameter(
+        "zscore", StrOptions({*_SPREAD_METHODS, "subtract", "ratio"}), kw_only=False
+    )
     baseline: Hashable | Sequence[Hashable] = None
-    min_rows: int | None = None
+    min_rows: int | None = parameter(None, COUNT, None)
     columns: Columns = None
-    use_labels: bool = False
-    trust_names: bool = False
+    use_labels: bool = parameter(False, "boolean")
+    trust_names: bool = parameter(False, "boolean")
 
-    _parameter_constraints: ClassVar = {
-        "method": [StrOptions({*_SPREAD_METHODS, "subtract", "ratio"})],
-        "baseline": "no_validation",
-        "min_rows": [COUNT, None],
-        "use_labels": ["boolean"],
-        "trust_names": ["boolean"],
-    }
+    _parameter_constraints: ClassVar = {"baseline": "no_validation"}
     _wanted = "a signal or number column"
 
     @property

@@ -1,7 +1,7 @@
 """Clipping to quantiles."""
 
 from dataclasses import field
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from .._dsp.statistics import quantiles
 from .._frame.columns import Dtypes, array_of, is_signal, with_columns
 from .._frame.index import subject_rows
 from .._steps.base import SignalStep
-from .._steps.definition import estimator
+from .._steps.definition import estimator, parameter
 from .._steps.tags import StepTags
 from ._pooled import map_rows, number_table, pool, select_poolable
 
@@ -48,16 +48,10 @@ class Winsorizer(SignalStep):
         With ``scope="fit"``, the lower and upper limit of each column.
     """
 
-    lower: float = field(default=0.03, kw_only=False)
-    upper: float = field(default=0.97, kw_only=False)
-    scope: str = "row"
+    lower: float = parameter(0.03, FRACTION, kw_only=False)
+    upper: float = parameter(0.97, FRACTION, kw_only=False)
+    scope: str = parameter("row", StrOptions({"row", "subject", "fit"}))
     n_jobs: None = field(init=False)
-
-    _parameter_constraints: ClassVar = {
-        "lower": [FRACTION],
-        "upper": [FRACTION],
-        "scope": [StrOptions({"row", "subject", "fit"})],
-    }
 
     @property
     def step_tags(self) -> StepTags:

@@ -6,6 +6,7 @@ from sklearn.compose import ColumnTransformer
 
 from .._frame.timing import RowTiming
 from .._steps.base import FrameStep
+from .._steps.tags import get_step_tags
 from .._steps.tree import estimators
 from ..features import Cached
 from ..windowing import Trimmer, Windower
@@ -58,7 +59,7 @@ def unread_columns(steps: list[Any], names: list[Any]) -> set[Any]:
             return unread & set(dropped)
         if "channels_" in vars(step):
             return unread - {channel.name for channel in step.channels_}
-        if not isinstance(step, FrameStep):
+        if not isinstance(step, FrameStep) or get_step_tags(step) is None:
             break
         unread -= set(step.columns_)
         if getattr(step, "remainder", None) == "drop":

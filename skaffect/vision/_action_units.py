@@ -2,12 +2,13 @@
 
 import re
 import warnings
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 import pandas as pd
 
 from .._frame.columns import Dtypes, describe
 from .._steps.base import FrameStep
+from .._steps.definition import estimator, parameter
 from .._steps.tags import StepTags
 from ._base import REMAINDER
 from ._cropper import REGIONS
@@ -25,6 +26,7 @@ _FACIAL = re.compile(
 )
 
 
+@estimator
 class ActionUnitSelector(FrameStep):
     """Select the action units of the lower or the whole face, and warn of those that X lacks.
 
@@ -55,16 +57,8 @@ class ActionUnitSelector(FrameStep):
     """
 
     step_tags = StepTags()
-    _parameter_constraints: ClassVar = {"region": [REGIONS], "remainder": [REMAINDER]}
-
-    def __init__(
-        self,
-        region: str = "lower",
-        *,
-        remainder: Literal["drop", "passthrough"] = "drop",
-    ) -> None:
-        self.region = region
-        self.remainder = remainder
+    region: str = parameter("lower", REGIONS, kw_only=False)
+    remainder: Literal["drop", "passthrough"] = parameter("drop", REMAINDER)
 
     def _select(self, dtypes: Dtypes) -> list[Any]:
         matches = [

@@ -1,21 +1,20 @@
 """The fine-tuned image network of Joudeh et al. (2024), doi:10.3390/s24134398."""
 
 import tempfile
-from dataclasses import field
 from functools import partial
 from numbers import Integral, Real
 from os import PathLike
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import torch
 from torch import nn
 
 from .._compat import Interval, StrOptions
-from .._constraints import POSITIVE
+from .._constraints import POSITIVE, Rows
 from .._dsp.jit import Array
 from .._frame.columns import frame_dtypes
-from .._steps.definition import estimator
+from .._steps.definition import estimator, parameter
 from .._steps.tags import StepTags
 from .._torch.devices import find_device
 from .._torch.examples import Examples
@@ -73,37 +72,25 @@ class CNNRegressor(Regressor):
     """
 
     step_tags = StepTags(learns=True)
-    backbone: str | PathLike[str] = field(default="mobilenet_v2", kw_only=False)
-    size: int = 280
-    loss: Literal["mse", "ccc"] = "mse"
-    head_factor: float = 10
-    momentum: float = 0.9
-    keep_statistics: bool = True
-    flip: bool = True
-    rotation: float = 90
-    zoom: float = 2
-    column: str | None = None
-    augment: bool | None = True
+    backbone: str | PathLike[str] = parameter("mobilenet_v2", str, PathLike, kw_only=False)
+    size: int = parameter(280, SIZE)
+    loss: Literal["mse", "ccc"] = parameter("mse", StrOptions({"mse", "ccc"}))
+    head_factor: float = parameter(10, POSITIVE)
+    momentum: float = parameter(0.9, Interval(Real, 0, 1, closed="left"))
+    keep_statistics: bool = parameter(True, "boolean")
+    flip: bool = parameter(True, "boolean")
+    rotation: float = parameter(90, Interval(Real, 0, 180, closed="both"))
+    zoom: float = parameter(2, Interval(Real, 1, None, closed="left"))
+    column: str | None = parameter(None, str, None)
+    augment: bool | None = parameter(True, "boolean", None)
     lr: float = 1e-4
     batch_size: int = 9
     max_epochs: int = 30
     precision: Precision = "float32"
 
-    _parameter_constraints: ClassVar = {
-        "backbone": [str, PathLike],
-        "size": [SIZE],
-        "loss": [StrOptions({"mse", "ccc"})],
-        "head_factor": [POSITIVE],
-        "momentum": [Interval(Real, 0, 1, closed="left")],
-        "augment": ["boolean", None],
-        "keep_statistics": ["boolean"],
-        "flip": ["boolean"],
-        "rotation": [Interval(Real, 0, 180, closed="both")],
-        "zoom": [Interval(Real, 1, None, closed="left")],
-        "column": [str, None],
-    }
-
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self, X: Rows, y: Rows, sample_weight: Rows | None = None, groups: Rows | None = None
+    ) -> Self:
         """Train on the images of `X`, as every network does; `y` has one or several columns."""
         with tempfile.TemporaryFile() as self._file:
             try:

@@ -2,10 +2,9 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import field
 from functools import partial
 from numbers import Real
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -17,7 +16,7 @@ from .._dsp.jit import Array
 from .._frame.columns import with_columns
 from .._frame.index import rows_by_code
 from .._frame.sequences import nearest, recording_groups, window_times
-from .._steps.definition import estimator
+from .._steps.definition import estimator, parameter
 from .._steps.tags import StepTags
 from ._base import ImageStep
 from ._cascade import find_face
@@ -67,19 +66,12 @@ class FaceCropper(ImageStep):
     """
 
     step_tags = StepTags(reads_other_rows="recording")
-    region: Literal["full", "lower"] = field(default="full", kw_only=False)
-    detector: Callable[[Array], ArrayLike | None] | None = None
-    smallest: float = 0.125
-    on_no_face: Literal["raise", "warn"] = "raise"
+    region: Literal["full", "lower"] = parameter("full", REGIONS, kw_only=False)
+    detector: Callable[[Array], ArrayLike | None] | None = parameter(None, callable, None)
+    smallest: float = parameter(0.125, Interval(Real, 0, 1, closed="right"))
+    on_no_face: Literal["raise", "warn"] = parameter("raise", StrOptions({"raise", "warn"}))
     column: str | None = None
     n_jobs: int | None = None
-
-    _parameter_constraints: ClassVar = {
-        "region": [REGIONS],
-        "detector": [callable, None],
-        "smallest": [Interval(Real, 0, 1, closed="right")],
-        "on_no_face": [StrOptions({"raise", "warn"})],
-    }
 
     def _names_added(self) -> list[Any]:
         return ["face_found"]

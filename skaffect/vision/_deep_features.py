@@ -1,6 +1,5 @@
 """An image network's pooled features as a table."""
 
-from dataclasses import field
 from os import PathLike
 from typing import Any, ClassVar, Literal, Self
 
@@ -9,7 +8,8 @@ import pandas as pd
 import torch
 from sklearn.base import clone
 
-from .._steps.definition import estimator
+from .._constraints import Rows
+from .._steps.definition import estimator, parameter
 from .._steps.tags import StepTags
 from .._torch.devices import find_device
 from .._torch.parameters import Precision, SavedByTorch, Training, refuse_changes
@@ -45,20 +45,18 @@ class DeepFeatures(ImageFeatures, SavedByTorch):
     """
 
     step_tags = StepTags(learns=True)
-    backbone: str | PathLike[str] | CNNRegressor = field(default="mobilenet_v2", kw_only=False)
-    size: int = 280
+    backbone: str | PathLike[str] | CNNRegressor = parameter(
+        "mobilenet_v2", str, PathLike, CNNRegressor, kw_only=False
+    )
+    size: int = parameter(280, SIZE)
     device: str | torch.device = "auto"
     precision: Precision = "float32"
-    predictions: bool = False
+    predictions: bool = parameter(False, "boolean")
     column: str | None = None
-    remainder: Literal["drop", "passthrough"] = "drop"
+    remainder: Literal["drop", "passthrough"] = parameter("drop", REMAINDER)
 
     _parameter_constraints: ClassVar = {
-        **{name: Training._parameter_constraints[name] for name in ("device", "precision")},
-        "backbone": [str, PathLike, CNNRegressor],
-        "size": [SIZE],
-        "predictions": ["boolean"],
-        "remainder": [REMAINDER],
+        **{name: Training._parameter_constraints[name] for name in ("device", "precision")}
     }
 
     def __sklearn_clone__(self) -> Self:
@@ -74,7 +72,7 @@ class DeepFeatures(ImageFeatures, SavedByTorch):
             refuse_changes(backbone, "backbone", params, "Pass an unfitted one.")
         return super().set_params(**params)
 
-    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+    def fit(self, X: Rows, y: Rows | None = None, groups: Rows | None = None) -> Self:
         """Load the network, or fine-tune it, with `groups` for its validation."""
         self._groups = groups
         try:
@@ -82,7 +80,7 @@ class DeepFeatures(ImageFeatures, SavedByTorch):
         finally:
             del self._groups
 
-    def fit_transform(self, X: Any, y: Any = None, groups: Any = None) -> Any:
+    def fit_transform(self, X: Rows, y: Rows | None = None, groups: Rows | None = None) -> Any:
         """Fit the step to `X` and apply it."""
         return self.fit(X, y, groups).transform(X)
 

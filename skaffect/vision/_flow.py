@@ -1,7 +1,6 @@
 """How much moves around the head."""
 
-from dataclasses import field
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,7 @@ from skimage.registration import optical_flow_ilk
 
 from .._constraints import NOT_NEGATIVE
 from .._dsp.jit import Array
-from .._steps.definition import estimator
+from .._steps.definition import estimator, parameter
 from .._steps.tags import StepTags
 from ._base import REMAINDER, ImageFeatures
 from ._images import crop
@@ -49,11 +48,9 @@ class OpticalFlowFeatures(ImageFeatures):
     """
 
     step_tags = StepTags()
-    margin: float = field(default=0.25, kw_only=False)
+    margin: float = parameter(0.25, NOT_NEGATIVE, kw_only=False)
     column: str | None = None
-    remainder: Literal["drop", "passthrough"] = "drop"
-
-    _parameter_constraints: ClassVar = {"margin": [NOT_NEGATIVE], "remainder": [REMAINDER]}
+    remainder: Literal["drop", "passthrough"] = parameter("drop", REMAINDER)
 
     def _names_added(self) -> list[Any]:
         return [f"{self.columns_[0]}_flow_{name}" for name in ("mean", "std")]

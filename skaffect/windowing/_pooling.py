@@ -1,8 +1,7 @@
 """From windows back to rows, by summarising their features."""
 
 from collections.abc import Sequence
-from dataclasses import field
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from .._frame.feature_units import record_units, recorded_units
 from .._frame.index import has_level
 from .._frame.rows import check_rows_cover, row_numbers
 from .._steps.base import FrameStep
-from .._steps.definition import estimator
+from .._steps.definition import estimator, parameter
 from .._steps.tags import StepTags
 
 STATISTICS = ("mean", "median", "std", "min", "max", "first", "last")
@@ -38,10 +37,9 @@ class WindowPooling(FrameStep):
         the columns keep their names; with a list they become ``<column>_<statistic>``.
     """
 
-    statistics: str | Sequence[str] = field(default="mean", kw_only=False)
+    statistics: str | Sequence[str] = parameter("mean", str, list, tuple, kw_only=False)
 
     step_tags = StepTags(reads_other_rows="recording", changes_rows=True)
-    _parameter_constraints: ClassVar = {"statistics": [str, list, tuple]}
 
     def _statistics(self) -> list[str]:
         return (

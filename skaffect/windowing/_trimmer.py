@@ -1,8 +1,7 @@
 """Dropping the ends of recordings."""
 
 import warnings
-from dataclasses import field
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ from .._frame.columns import is_timed
 from .._frame.grid import Pieces, row_durations, take_pieces, timed_columns
 from .._frame.index import ALREADY_CUT, has_level, level
 from .._steps.base import FrameStep
-from .._steps.definition import estimator
+from .._steps.definition import estimator, parameter
 from .._steps.tags import StepTags
 
 
@@ -44,17 +43,12 @@ class Trimmer(FrameStep):
     ann     0         30.0   <eda 60 s at 4 Hz>
     """
 
-    start: float = field(default=0, kw_only=False)
-    end: float = field(default=0, kw_only=False)
-    uncut_only: bool = False
+    start: float = parameter(0, NOT_NEGATIVE, kw_only=False)
+    end: float = parameter(0, NOT_NEGATIVE, kw_only=False)
+    uncut_only: bool = parameter(False, "boolean")
     rate: float | None = None
 
     step_tags = StepTags(changes_rows=True)
-    _parameter_constraints: ClassVar = {
-        "start": [NOT_NEGATIVE],
-        "end": [NOT_NEGATIVE],
-        "uncut_only": ["boolean"],
-    }
     _wanted = "a signal or beats column"
 
     def _accepts(self, dtype: Any) -> bool:

@@ -8,7 +8,7 @@ import pandas as pd
 from .._frame.columns import is_timed
 from .._frame.grid import GRID_CONSTRAINTS, check_grid, take_pieces, window_grid
 from .._steps.base import FrameStep
-from .._steps.definition import estimator
+from .._steps.definition import estimator, parameter
 from .._steps.tags import StepTags
 
 
@@ -60,10 +60,10 @@ class Windower(FrameStep):
     last: float | None = None
     until: str = "shortest"
     rate: float | None = None
-    kind: str = "other"
+    kind: str = parameter("other", str)
 
     step_tags = StepTags(changes_rows=True)
-    _parameter_constraints: ClassVar = {**GRID_CONSTRAINTS, "kind": [str]}
+    _parameter_constraints: ClassVar = {**GRID_CONSTRAINTS}
     _wanted = "a signal or beats column"
 
     def _accepts(self, dtype: Any) -> bool:

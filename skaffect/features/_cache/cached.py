@@ -3,10 +3,11 @@
 import os
 from collections import ChainMap
 from contextlib import closing
+from dataclasses import MISSING
 from itertools import takewhile
 from numbers import Integral
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -15,13 +16,16 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from ..._compat import HasMethods, Interval
+from ..._constraints import Rows
 from ..._dsp.jit import Array
+from ..._files import PathLike
 from ..._frame.columns import check_same_columns, frame_dtypes
 from ..._frame.feature_units import record_units
 from ..._frame.pairing import check_order
 from ..._frame.rows import without_rows
 from ..._frame.timing import row_timing
 from ..._steps.base import FrameStep
+from ..._steps.definition import estimator, parameter
 from ..._steps.fingerprint import noting_writes, row_keys, settings_key
 from ..._steps.tags import StepTags
 from ..._steps.tree import in_line
@@ -35,6 +39,7 @@ _MOST_LAYOUTS = 1000
 _layouts: dict[bytes, Layout] = {}  # so that a step is tried once in a process, not in each fold
 
 
+@estimator
 class Cached(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
     """Compute each row once per parameter setting, whichever fold, candidate or worker asks.
 
@@ -70,18 +75,14 @@ class Cached(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
     True
     """
 
-    _parameter_constraints: ClassVar = {
-        "step": [HasMethods(["fit", "transform", "get_params"])],
-        "location": [str, os.PathLike, None],
-        "max_bytes": [Interval(Integral, 0, None, closed="left")],
-    }
-    _inherited_folder: str | None = None
-    step_tags = StepTags()  # since it refuses any step that does more
+    step: BaseEstimator = parameter(
+        MISSING, HasMethods(["fit", "transform", "get_params"]), kw_only=False
+    )
+    location: PathLike | None = parameter(None, str, os.PathLike, None, kw_only=False)
+    max_bytes: int = parameter(2**30, Interval(Integral, 0, None, closed="left"))
 
-    def __init__(self, step: Any, location: Any = None, *, max_bytes: int = 2**30) -> None:
-        self.step = step
-        self.location = location
-        self.max_bytes = max_bytes
+    _inherited_folder = ""
+    step_tags = StepTags()  # since it refuses any step that does more
 
     def _temporary_folder(self) -> str | None:
         inherited = self._inherited_folder
@@ -99,7 +100,7 @@ class Cached(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
             twin._inherited_folder = self._inherited_folder
         return twin
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Rows, y: Rows | None = None) -> Self:
         """Check that the step can be cached, and fit a clone of it to the columns of `X`."""
         self._validate_params()
         check_order(X, y=y)
@@ -120,7 +121,7 @@ class Cached(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
         self.units_ = {name: units[name] for name in layout.computed if name in units}
         return self
 
-    def transform(self, X: Any) -> Any:
+    def transform(self, X: Rows) -> Any:
         """Return the step's result, and compute only the rows that the cache lacks."""
         check_is_fitted(self, "step_")
         frame, ndim = self._as_frame(X)
@@ -188,7 +189,7 @@ class Cached(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
                             store.put(new)
                             found |= new
 
-    def get_feature_names_out(self, input_features: Any = None) -> Array:
+    def get_feature_names_out(self, input_features: Rows | None = None) -> Array:
         """Return the names of the output's columns."""
         check_is_fitted(self, "step_")
         if isinstance(self.step_, FrameStep):

@@ -2,15 +2,15 @@
 
 import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import field
 from numbers import Real
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.utils import Tags
 
 from ..._compat import Interval, StrOptions
+from ..._constraints import Rows
 from ..._frame.index import has_level
 from ..._steps.definition import estimator, parameter
 from ..._steps.features import Group, Names
@@ -70,8 +70,8 @@ class TsfreshFeatures(SeriesStep):
     {'eda_mean': 5.0, 'eda_quantile__q_0.9': 9.0}
     """
 
-    settings: str | Mapping[str | Callable[..., Any], Any] = field(
-        default="efficient", kw_only=False
+    settings: str | Mapping[str | Callable[..., Any], Any] = parameter(
+        "efficient", StrOptions(set(PRESETS)), Mapping, kw_only=False
     )
     features: Names = None
     select: bool = parameter(False, "boolean")
@@ -79,21 +79,19 @@ class TsfreshFeatures(SeriesStep):
     task: str = parameter("auto", StrOptions({"auto", "classification", "regression"}))
     max_length: int = 20_000
 
-    _parameter_constraints: ClassVar = {"settings": [StrOptions(set(PRESETS)), Mapping]}
-
     @property
     def step_tags(self) -> StepTags:
         """What the step does with these parameters."""
         return StepTags(learns=bool(self.select))
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Rows, y: Rows | None = None) -> Self:
         """Check the settings; with `select`, learn the relevant features from one label a row."""
         if not self.select:
             return super().fit(X, y)
         self.fit_transform(X, y)
         return self
 
-    def fit_transform(self, X: Any, y: Any = None) -> Any:
+    def fit_transform(self, X: Rows, y: Rows | None = None) -> Any:
         """Fit the step to `X` and apply it, computing each feature once."""
         result = super().fit_transform(X, y)
         if not self.select:

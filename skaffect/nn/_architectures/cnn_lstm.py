@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from torch import nn
 
 from ..._constraints import COUNT
-from ..._steps.definition import component, estimator
+from ..._steps.definition import component, estimator, parameter
 from ..._torch.layers import Dense
 from ..._torch.tasks import Classifier, Regressor
 from .._branches import Channel, PerChannel, per_channel
@@ -28,9 +28,8 @@ class _CNNLSTM(Narrow):
     """
 
     kernel_multiplier: PerChannel[float] = 0.5
-    units: PerChannel[int] = 64
+    units: PerChannel[int] = parameter(64, *per_channel(COUNT))
 
-    _parameter_constraints: ClassVar = {"units": per_channel(COUNT)}
     _channel_space: ClassVar = {**Narrow._channel_space, "units": [32, 64, 128]}
     _is_wide = True
 

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from torch import Tensor, nn
 
 from ..._constraints import COUNT
-from ..._steps.definition import component, estimator
+from ..._steps.definition import component, estimator, parameter
 from ..._torch.tasks import Classifier, Regressor
 from .._branches import BranchNetwork, Channel, PerChannel, per_channel, times
 from .._layers import BatchNorm, Conv, MaxPool, MeanOverTime, concatenate, row_by_row
@@ -62,15 +62,10 @@ class _InceptionTime(BranchNetwork):
         Modules.
     """
 
-    filters: PerChannel[int] = 32
-    kernel_size: PerChannel[int] = 40
-    depth: int = 6
+    filters: PerChannel[int] = parameter(32, *per_channel(COUNT))
+    kernel_size: PerChannel[int] = parameter(40, *per_channel(COUNT))
+    depth: int = parameter(6, COUNT)
 
-    _parameter_constraints: ClassVar = {
-        "filters": per_channel(COUNT),
-        "kernel_size": per_channel(COUNT),
-        "depth": [COUNT],
-    }
     _channel_space: ClassVar = {"filters": [16, 32, 64], "kernel_size": [21, 41, 81]}
     _shared_space: ClassVar = {"depth": [5, 6, 7]}
     _is_wide = True

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from torch import nn
 
 from ..._constraints import COUNT
-from ..._steps.definition import component, estimator
+from ..._steps.definition import component, estimator, parameter
 from ..._torch.layers import Dense
 from ..._torch.tasks import Classifier, Regressor
 from .._branches import BranchNetwork, Channel, PerChannel, per_channel
@@ -23,10 +23,9 @@ class Perceptron(BranchNetwork):
         Hidden dense layers. The paper's depth counts the output layer too.
     """
 
-    units: PerChannel[int] = 500
-    depth: int = 3
+    units: PerChannel[int] = parameter(500, *per_channel(COUNT))
+    depth: int = parameter(3, COUNT)
 
-    _parameter_constraints: ClassVar = {"units": per_channel(COUNT), "depth": [COUNT]}
     _channel_space: ClassVar = {"units": [250, 500, 1000]}
     _shared_space: ClassVar = {"depth": [2, 3, 4]}
 

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from torch import nn
 
 from ..._constraints import COUNT, POSITIVE
-from ..._steps.definition import component, estimator
+from ..._steps.definition import component, estimator, parameter
 from ..._torch.tasks import Classifier, Regressor
 from .._branches import MULTIPLIERS, BranchNetwork, Channel, PerChannel, per_channel, times
 from .._layers import MeanOverTime
@@ -30,15 +30,10 @@ class _ResNet(BranchNetwork):
         Blocks.
     """
 
-    filters: PerChannel[int] = 64
-    kernel_multiplier: PerChannel[float] = 1
-    depth: int = 3
+    filters: PerChannel[int] = parameter(64, *per_channel(COUNT))
+    kernel_multiplier: PerChannel[float] = parameter(1, *per_channel(POSITIVE))
+    depth: int = parameter(3, COUNT)
 
-    _parameter_constraints: ClassVar = {
-        "filters": per_channel(COUNT),
-        "kernel_multiplier": per_channel(POSITIVE),
-        "depth": [COUNT],
-    }
     _channel_space: ClassVar = {"filters": [32, 64, 128], "kernel_multiplier": MULTIPLIERS}
     _shared_space: ClassVar = {"depth": [2, 3, 4]}
     _is_wide = True

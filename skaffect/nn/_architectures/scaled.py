@@ -3,7 +3,7 @@
 from typing import Any, ClassVar
 
 from ..._constraints import POSITIVE
-from ..._steps.definition import component
+from ..._steps.definition import component, parameter
 from .._branches import MULTIPLIERS, BranchNetwork, Channel, PerChannel, per_channel, times
 
 
@@ -18,13 +18,9 @@ class Scaled(BranchNetwork):
         channels, a list in their order, or a dict by name or kind.
     """
 
-    filter_multiplier: PerChannel[float] = 1
-    kernel_multiplier: PerChannel[float] = 1
+    filter_multiplier: PerChannel[float] = parameter(1, *per_channel(POSITIVE))
+    kernel_multiplier: PerChannel[float] = parameter(1, *per_channel(POSITIVE))
 
-    _parameter_constraints: ClassVar = {
-        "filter_multiplier": per_channel(POSITIVE),
-        "kernel_multiplier": per_channel(POSITIVE),
-    }
     _channel_space: ClassVar = {"filter_multiplier": MULTIPLIERS, "kernel_multiplier": MULTIPLIERS}
 
     def _convolutions(

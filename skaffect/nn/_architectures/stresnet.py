@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..._constraints import COUNT, POSITIVE
-from ..._steps.definition import component, estimator
+from ..._steps.definition import component, estimator, parameter
 from ..._torch.layers import Dense
 from ..._torch.tasks import Classifier, Regressor
 from .._branches import MULTIPLIERS, BranchNetwork, Channel, PerChannel, per_channel, times
@@ -101,16 +101,11 @@ class _StresNet(BranchNetwork):
         slower than torch's own convolution.
     """
 
-    filters: PerChannel[int] = 64
-    kernel_multiplier: PerChannel[float] = 1
-    depth: int = 4
+    filters: PerChannel[int] = parameter(64, *per_channel(COUNT))
+    kernel_multiplier: PerChannel[float] = parameter(1, *per_channel(POSITIVE))
+    depth: int = parameter(4, COUNT)
     toom_cook: bool = False
 
-    _parameter_constraints: ClassVar = {
-        "filters": per_channel(COUNT),
-        "kernel_multiplier": per_channel(POSITIVE),
-        "depth": [COUNT],
-    }
     _channel_space: ClassVar = {"filters": [32, 64, 128], "kernel_multiplier": MULTIPLIERS}
     _shared_space: ClassVar = {"depth": [5, 6, 7]}
     _is_wide = True

@@ -7,7 +7,7 @@ from functools import partial
 from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -16,12 +16,12 @@ from skorch.history import History
 from torch import nn
 
 from ..._compat import Interval, StrOptions
-from ..._constraints import COUNT, NOT_NEGATIVE, POSITIVE
+from ..._constraints import COUNT, NOT_NEGATIVE, POSITIVE, Rows
 from ..._dsp.jit import Array
 from ..._frame.columns import has_signals
 from ..._frame.rows import count_rows
 from ..._steps.augmenter_lists import AUGMENTERS, ORIGINAL
-from ..._steps.definition import estimator
+from ..._steps.definition import estimator, parameter
 from ..._steps.tags import StepTags
 from ..._torch.augmenting import BatchAugmenter
 from ..._torch.devices import find_device
@@ -97,29 +97,20 @@ class SelfSupervisedEncoder(BranchNetwork):
     """
 
     step_tags = StepTags(learns=True)
-    tasks: Augmenters | None = None
-    task_weights: Sequence[float] | Array | Mapping[str, float] | None = None
-    l2: float = 1e-4
-    filter_multiplier: float = 1
-    units: int = 128
-    dropout: float = 0.0
-    init: Literal["whitened", "glorot"] = "whitened"
-    checkpoint: str | PathLike[str] | None = None
-    warm_start: bool = False
+    tasks: Augmenters | None = parameter(None, *AUGMENTERS, None)
+    task_weights: Sequence[float] | Array | Mapping[str, float] | None = parameter(
+        None, Mapping, "array-like", None
+    )
+    l2: float = parameter(1e-4, NOT_NEGATIVE)
+    filter_multiplier: float = parameter(1, POSITIVE)
+    units: int = parameter(128, COUNT)
+    dropout: float = parameter(0.0, DROPOUT)
+    init: Literal["whitened", "glorot"] = parameter("whitened", StrOptions({"whitened", "glorot"}))
+    checkpoint: str | PathLike[str] | None = parameter(None, str, PathLike, None)
+    warm_start: bool = parameter(False, "boolean")
     batch_size: int = 8
     lr: float = 3e-4
 
-    _parameter_constraints: ClassVar = {
-        "tasks": [*AUGMENTERS, None],
-        "task_weights": [Mapping, "array-like", None],
-        "l2": [NOT_NEGATIVE],
-        "filter_multiplier": [POSITIVE],
-        "units": [COUNT],
-        "dropout": [DROPOUT],
-        "init": [StrOptions({"whitened", "glorot"})],
-        "checkpoint": [str, PathLike, None],
-        "warm_start": ["boolean"],
-    }
     _is_wide = True
     _inherited = None  # the fitted encoder that this is a clone of
     _start = None  # the fitted encoder that the fit under way goes on from
@@ -140,7 +131,7 @@ class SelfSupervisedEncoder(BranchNetwork):
         copy.__dict__.update(vars(source))
         return copy
 
-    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:  # type: ignore[override]
+    def fit(self, X: Rows, y: Rows | None = None, groups: Rows | None = None) -> Self:  # type: ignore[override]
         """Pretrain on the windows `X`, or on a list of frames of them. `y` is not used.
 
         Parameters
@@ -166,7 +157,7 @@ class SelfSupervisedEncoder(BranchNetwork):
         self._inherited, self._origin = None, "fit"
         return self
 
-    def fit_transform(self, X: Any, y: Any = None, groups: Any = None) -> Any:
+    def fit_transform(self, X: Rows, y: Rows | None = None, groups: Rows | None = None) -> Any:
         """Pretrain on `X`, and return its features."""
         if self._origin == "fit":
             self._warn_of_lost_weights()
@@ -310,7 +301,7 @@ class SelfSupervisedEncoder(BranchNetwork):
         is_present = torch.stack([x[examples.rows, 0].isfinite() for x in examples.inputs], 1)
         return task_scores(logits.transpose(1, 2)[is_present], self.task_names_)
 
-    def pretext_scores(self, X: Any) -> pd.DataFrame:
+    def pretext_scores(self, X: Rows) -> pd.DataFrame:
         """Return each head's ``accuracy`` and ``f1`` on all versions of the windows `X`.
 
         Channels are pooled. With seven heads, one that never fires has an accuracy of 0.857.
@@ -326,7 +317,7 @@ class SelfSupervisedEncoder(BranchNetwork):
         examples = Examples(list(map(as_tensor, inputs)), rows, rows, rows, device)
         return self._scores(module.to(device).eval(), examples)
 
-    def score(self, X: Any, y: Any = None) -> float:
+    def score(self, X: Rows, y: Rows | None = None) -> float:
         """Return the mean F1 of the heads."""
         return float(self.pretext_scores(X)["f1"].mean())
 

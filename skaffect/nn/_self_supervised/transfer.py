@@ -1,9 +1,8 @@
 """Heads for labels on the trunk of a self-supervised encoder."""
 
 from copy import deepcopy
-from dataclasses import field
 from os import PathLike
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,7 @@ from torch import nn
 from ..._compat import StrOptions
 from ..._constraints import COUNT, NOT_NEGATIVE, POSITIVE
 from ..._dsp.jit import Array
-from ..._steps.definition import component, estimator
+from ..._steps.definition import component, estimator, parameter
 from ..._torch.devices import in_float32
 from ..._torch.examples import Examples
 from ..._torch.layers import Dense, Standardize
@@ -64,26 +63,19 @@ class _Transfer(BranchNetwork):
         With the trunk as it is after ``fit``.
     """
 
-    encoder: SelfSupervisedEncoder | FrozenEstimator | str | PathLike[str] | None = field(
-        default=None, kw_only=False
+    encoder: SelfSupervisedEncoder | FrozenEstimator | str | PathLike[str] | None = parameter(
+        None, SelfSupervisedEncoder, FrozenEstimator, str, PathLike, None, kw_only=False
     )
-    trunk: Literal["frozen", "finetune", "scratch"] = "frozen"
-    finetune_factor: float = 0.1
-    units: int = 512
-    depth: int = 2
-    dropout: float = 0.0
-    l2: float = 1e-4
+    trunk: Literal["frozen", "finetune", "scratch"] = parameter(
+        "frozen", StrOptions({"frozen", "finetune", "scratch"})
+    )
+    finetune_factor: float = parameter(0.1, POSITIVE)
+    units: int = parameter(512, COUNT)
+    depth: int = parameter(2, COUNT)
+    dropout: float = parameter(0.0, DROPOUT)
+    l2: float = parameter(1e-4, NOT_NEGATIVE)
     max_epochs: int = 250
 
-    _parameter_constraints: ClassVar = {
-        "encoder": [SelfSupervisedEncoder, FrozenEstimator, str, PathLike, None],
-        "trunk": [StrOptions({"frozen", "finetune", "scratch"})],
-        "finetune_factor": [POSITIVE],
-        "units": [COUNT],
-        "depth": [COUNT],
-        "dropout": [DROPOUT],
-        "l2": [NOT_NEGATIVE],
-    }
     _is_wide = True
 
     def set_params(self, **params: Any) -> Self:
