@@ -1,10 +1,10 @@
-"""The only place that imports the private API of scikit-learn, pandas and Numba.
+"""The only place that imports the private API of scikit-learn, pandas, Numba and torch.
 
 Each name is looked up when it is first imported. If a later release has lost a check of parameters,
 that check is left out. Any other lost name raises an error where it is used.
 """
 
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any
 
 _PRIVATE = {
@@ -16,6 +16,9 @@ _PRIVATE = {
     "fit_and_score": "sklearn.model_selection._validation:_fit_and_score",
     "parameter_columns": "sklearn.model_selection._search:_yield_masked_array_for_each_param",
     "safe_indexing": "sklearn.utils:_safe_indexing",
+    "batch_norm_backward": "torch:ops.aten.native_batch_norm_backward",
+    "batch_norm_update_stats": "torch:batch_norm_update_stats",
+    "threshold_backward": "torch:ops.aten.threshold_backward",
     "get_or_insert_function": "numba.core.cgutils:get_or_insert_function",
 }
 # What stands in for the checks, which every module calls as it is imported.
@@ -30,18 +33,16 @@ _PRIVATE |= {name: f"sklearn.utils._param_validation:{name}" for name in _UNCHEC
 def __getattr__(name: str) -> Any:
     if name not in _PRIVATE:
         raise AttributeError(name)
-    module, _, attribute = _PRIVATE[name].partition(":")
     try:
-        return getattr(import_module(module), attribute)
+        return resolve_name(_PRIVATE[name])
     except (ImportError, AttributeError):
         if name in _UNCHECKED:
             return _UNCHECKED[name]
-    package = module.partition(".")[0]
 
     def refuse(*args: Any, **kwargs: Any) -> None:
         raise ImportError(
-            f"This needs {_PRIVATE[name]}, which this version of {package} lacks. Upgrade "
-            f"skaffect, or install an earlier {package}."
+            f"This needs {_PRIVATE[name]}, which the installed version lacks. Upgrade skaffect, "
+            "or install an earlier version of that package."
         )
 
     return type(name, (), {"__new__": refuse})  # a class, since some are inherited from

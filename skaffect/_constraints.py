@@ -7,7 +7,13 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from ._compat import Interval
+from ._compat import (  # noqa: F401
+    HasMethods,
+    Interval,
+    StrOptions,
+    validate_parameter_constraints,
+    validate_params,
+)
 
 POSITIVE = Interval(Real, 0, None, closed="neither")
 NOT_NEGATIVE = Interval(Real, 0, None, closed="left")

@@ -70,8 +70,9 @@ def test_evaluate(on_cluster, study, monkeypatch):
     with on_cluster():
         spread = evaluate(models, X, y, cv=2, return_estimator=True, progress=True)
     for name in "predictions", "scores", "audit":
+        # Kernels that this process has just compiled may sum in another order than cached ones.
         pd.testing.assert_frame_equal(
-            getattr(serial, name), getattr(spread, name), check_exact=True
+            getattr(serial, name), getattr(spread, name), rtol=1e-9, atol=0
         )
     assert all(
         fit[-1].estimator_[-1].process_ != os.getpid() for fit in spread.estimators["signals"]

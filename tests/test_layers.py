@@ -103,7 +103,7 @@ def test_row_by_row_repeats_its_dropout_on_the_way_back():
     x = random(12, 9000, 40)
     assert x.numel() > 4 * memory.CHUNK
     torch.manual_seed(0)
-    found = layers.concatenate([layers.row_by_row(module, x), x])
+    found = torch.cat([layers.row_by_row(module, x), x], 2)
     torch.manual_seed(0)
     expected = torch.cat([torch.cat([module(x[rows]) for rows in memory.chunks(x)]), x], 2)
     assert_same(found, expected, [x, *module.parameters()])

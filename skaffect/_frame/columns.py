@@ -191,3 +191,7 @@ def with_table(frame: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
     """Return what `with_columns` does, for a table of the same index and of many columns."""
     joined = pd.concat([frame.drop(columns=table.columns, errors="ignore"), table], axis=1)
     return joined[list(dict.fromkeys([*frame, *table]))]
+
+
+def has_timed_columns(X: Any) -> bool:
+    return isinstance(X, pd.DataFrame) and any(map(is_timed, X.dtypes))

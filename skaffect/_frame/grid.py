@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._compat import StrOptions
-from .._constraints import NOT_NEGATIVE, POSITIVE
+from .._constraints import NOT_NEGATIVE, POSITIVE, StrOptions
 from .._dsp.jit import Array
 from .columns import describe, frame_dtypes, is_signal, is_timed
 from .index import has_level

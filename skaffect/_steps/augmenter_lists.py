@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 
-from .._compat import HasMethods
+from .._constraints import HasMethods
 from .augmenter import Augmenter, Draws
 from .base import FrameStep
 from .definition import component

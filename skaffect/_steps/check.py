@@ -12,7 +12,7 @@ from .._compat import safe_indexing
 from .._constraints import Rows
 from .._frame.columns import is_signal
 from .._frame.signal import SignalArray
-from .fingerprint import Fingerprint, row_keys
+from .fingerprint import row_keys
 from .probe import afresh, fitted_state, observe
 from .tags import get_step_tags
 
@@ -36,7 +36,7 @@ def _with_bad_rows(X: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
 
 def _faults(step: Any, X: pd.DataFrame, y: Any) -> Iterator[str]:
     def contents() -> list[bytes]:
-        return row_keys(Fingerprint(list(X)).digest(), [column for _, column in X.items()])
+        return row_keys(X, repr(list(X)).encode())
 
     before, fitted = contents(), clone(step).fit(X, y)
     result = deepcopy(fitted).transform(X)

@@ -9,8 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._compat import StrOptions
-from .._constraints import FRACTION, NAMES, Columns
+from .._constraints import FRACTION, NAMES, Columns, StrOptions
 from .._dsp.gaps import bridged, finite
 from .._dsp.jit import Array
 from .._frame.columns import (
@@ -142,7 +141,7 @@ class FeatureStep(FrameStep):
 
     units: ClassVar[Mapping[str, str]] = {}
     step_tags: ClassVar[Any] = StepTags(draws_at_random=None)
-    _parameter_constraints: ClassVar = {**FrameStep._parameter_constraints}
+    _parameter_constraints: ClassVar = FrameStep._parameter_constraints
     # Those that the step reads; a plain array is taken for the first.
     _kinds: ClassVar[tuple[str, ...]] = ("other", *KINDS)
     # Whether tonic and phasic columns belong to their EDA, or are signals like any other.

@@ -263,10 +263,16 @@ def _digests(column: pd.Series) -> list[bytes]:
                 column.array.beats(), column.array.isna(), strict=True
             )
         ]
-    return [Fingerprint(value).digest() for value in column.tolist()]
+    values = column.tolist()
+    return [
+        repr(v).encode() + b"\0" if isinstance(v, _PLAIN) else Fingerprint(v).digest()
+        for v in values
+    ]
 
 
-def row_keys(settings: bytes, columns: list[pd.Series]) -> list[bytes]:
-    """Return a digest of each row's content under these `settings`."""
-    digests = zip(*map(_digests, columns), strict=True)
-    return [xxh3_128_digest(settings + b"".join(parts)) for parts in digests]
+def row_keys(X: pd.DataFrame, salt: bytes = b"") -> list[bytes]:
+    """Return a digest of each row's content."""
+    is_float = np.array([dtype == np.float64 for dtype in X.dtypes], bool)
+    floats = np.ascontiguousarray(X.iloc[:, is_float]) if is_float.any() else np.empty((len(X), 0))
+    others = (_digests(X.iloc[:, k]) for k in np.flatnonzero(~is_float))
+    return [xxh3_128_digest(b"".join([salt, *row])) for row in zip(floats, *others, strict=True)]

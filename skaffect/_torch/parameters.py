@@ -12,8 +12,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from skorch.callbacks import Callback
 
-from .._compat import Interval, StrOptions
-from .._constraints import COUNT, NOT_NEGATIVE, POSITIVE
+from .._constraints import COUNT, NOT_NEGATIVE, POSITIVE, Interval, StrOptions
 from .._steps.augmenter_lists import AUGMENTERS
 from .._steps.definition import component, parameter
 

@@ -11,8 +11,7 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from torch import nn
 
-from .._compat import StrOptions
-from .._constraints import Rows
+from .._constraints import Rows, StrOptions
 from .._dsp.jit import Array
 from .._frame.pairing import OrderedClassifier, OrderedRegressor
 from .._steps.definition import component, parameter

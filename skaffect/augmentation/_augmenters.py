@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._compat import Interval
-from .._constraints import Seed
+from .._constraints import Interval, Seed
 from .._dsp.jit import Array
-from .._steps.augmenter import Augmenter, Draws
+from .._steps.augmenter import Draws
 from .._steps.definition import component, estimator, parameter
+from ..base import Augmenter
 
 _FINE_WIDTH = 128  # steps in a piece, as in the paper
 _PIECES = Interval(Integral, 2, 1000, closed="both")

@@ -12,9 +12,9 @@ from sklearn.utils import Tags, check_random_state
 from .._constraints import COUNT, Rows, Seed
 from .._frame.pairing import check_order
 from .._frame.rows import check_rows_cover, count_rows, row_numbers
-from .._steps.augmenter import Augmenter
 from .._steps.augmenter_lists import AUGMENTERS, ORIGINAL, Augmenters, named_augmenters
 from .._steps.definition import estimator, parameter
+from ..base import Augmenter
 from ._augmenters import AddNoise, Negate, Permute, Scale, TimeFlip, TimeWarp
 
 PAPER_TASKS = (AddNoise, Scale, Negate, TimeFlip, Permute, TimeWarp)

@@ -7,8 +7,7 @@ import pandas as pd
 from scipy.ndimage import gaussian_filter1d
 from sklearn.utils import check_random_state
 
-from .._compat import validate_params
-from .._constraints import COUNT, POSITIVE, Seed
+from .._constraints import COUNT, POSITIVE, Seed, validate_params
 from .._dsp.jit import Array
 
 SIDE = 128  # pixels

@@ -175,12 +175,7 @@ def fetch_noneeg(
     base_url : str, optional
         A mirror of the publisher's folder.
     subjects, channels, return_X_y, progress
-        As in `load_noneeg`. Only these subjects are downloaded.
-
-    Returns
-    -------
-    study : Bunch
-        As from `load_noneeg`.
+        As in `load_noneeg`, whose result is returned. Only these subjects are downloaded.
     """
     return _fetch(_NONEEG, data_home, base_url, subjects, channels, return_X_y, progress)
 
@@ -201,12 +196,7 @@ def fetch_wearable_stress(
     data_home, base_url
         As in `fetch_noneeg`.
     subjects, channels, return_X_y, progress
-        As in `load_wearable_stress`. Only these subjects are downloaded.
-
-    Returns
-    -------
-    study : Bunch
-        As from `load_wearable_stress`.
+        As in `load_wearable_stress`, whose result is returned. Only these subjects are downloaded.
     """
     return _fetch(_WEARABLE_STRESS, data_home, base_url, subjects, channels, return_X_y, progress)
 
@@ -227,12 +217,7 @@ def fetch_stress_predict(
     data_home, base_url
         As in `fetch_noneeg`.
     subjects, channels, return_X_y, progress
-        As in `load_stress_predict`. Only these subjects are downloaded.
-
-    Returns
-    -------
-    study : Bunch
-        As from `load_stress_predict`.
+        As in `load_stress_predict`, whose result is returned. Only these subjects are downloaded.
     """
     return _fetch(_STRESS_PREDICT, data_home, base_url, subjects, channels, return_X_y, progress)
 
@@ -253,11 +238,6 @@ def fetch_eegmat(
     data_home, base_url
         As in `fetch_noneeg`.
     subjects, channels, return_X_y, progress
-        As in `load_eegmat`. Only these subjects are downloaded.
-
-    Returns
-    -------
-    study : Bunch
-        As from `load_eegmat`.
+        As in `load_eegmat`, whose result is returned. Only these subjects are downloaded.
     """
     return _fetch(_EEGMAT, data_home, base_url, subjects, channels, return_X_y, progress)

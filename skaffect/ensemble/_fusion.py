@@ -14,15 +14,15 @@ from sklearn.utils import Bunch, Tags, check_array, column_or_1d, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from .._compat import BaseComposition, StrOptions, safe_indexing
-from .._constraints import Rows
+from .._compat import BaseComposition, safe_indexing
+from .._constraints import Rows, StrOptions
 from .._dsp.jit import Array
 from .._frame.columns import frame_dtypes, select_columns
 from .._frame.folds import Folds, default_folds
 from .._frame.pairing import OrderedClassifier, OrderedRegressor, check_order
 from .._frame.rows import row_numbers
 from .._steps.definition import component, estimator, parameter
-from .._steps.tags import StepTags
+from ..base import StepTags
 from ..model_selection import group_parameters
 
 

@@ -5,8 +5,7 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from .._compat import validate_params
-from .._constraints import FINITE, NOT_NEGATIVE
+from .._constraints import FINITE, NOT_NEGATIVE, validate_params
 from .._frame.index import level
 from .._frame.sequences import nearest, recordings_without, same_recordings, usual_step
 

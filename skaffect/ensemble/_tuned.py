@@ -12,13 +12,12 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._compat import Interval
-from .._constraints import Rows, Scoring, Seed
+from .._constraints import Interval, Rows, Scoring, Seed
 from .._dsp.jit import Array
 from .._frame.folds import Folds
 from .._frame.pairing import OrderedRegressor, check_order
 from .._steps.definition import estimator, parameter
-from .._steps.tags import StepTags
+from ..base import StepTags
 from ..model_selection import TPESearchCV
 
 _FEWEST_LEARNERS = 10

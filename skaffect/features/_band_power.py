@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._compat import StrOptions
-from .._constraints import POSITIVE
+from .._constraints import POSITIVE, StrOptions
 from .._dsp.jit import Array
 from .._dsp.spectrum import Spectrum, band_powers, centre_frequencies
 from .._frame.columns import kind_of
@@ -19,9 +18,9 @@ from .._steps.bands import (
     spectrum_of,
 )
 from .._steps.definition import estimator, parameter
-from .._steps.features import FeatureStep, Group, Names, covered
+from .._steps.features import Group, Names, covered
 from .._steps.sources import Row, Source
-from .._steps.tags import StepTags
+from ..base import FeatureStep, StepTags
 
 
 def resolved_powers(spectrum: Spectrum, edges: Array, seconds: float) -> Array:

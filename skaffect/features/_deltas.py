@@ -10,9 +10,8 @@ from pandas.api.types import is_any_real_numeric_dtype
 from .._constraints import Columns
 from .._frame.columns import with_table
 from .._frame.sequences import in_time_order, recording_groups, window_times
-from .._steps.base import FrameStep
 from .._steps.definition import estimator
-from .._steps.tags import StepTags
+from ..base import FrameStep, StepTags
 
 
 @estimator

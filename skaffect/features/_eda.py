@@ -12,9 +12,9 @@ from .._physiology.eda import DEFAULT_CUTOFF, check_eda, on_skin, tonic_part
 from .._physiology.responses import SUMMARY, find_responses, summarise_responses
 from .._steps.bands import check_nyquist, spectrum_of
 from .._steps.definition import estimator, parameter
-from .._steps.features import Covered, FeatureStep, Group, covered, keep_only
+from .._steps.features import Covered, Group, covered, keep_only
 from .._steps.sources import Row, Source
-from .._steps.tags import StepTags
+from ..base import FeatureStep, StepTags
 from ._band_power import resolved_powers
 from ._statistical import statistic_groups
 

@@ -8,15 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from .._compat import Interval, StrOptions, validate_params
-from .._constraints import COUNT
+from .._constraints import COUNT, Interval, StrOptions, validate_params
 from .._dsp.jit import Array
 from .._frame.beats import Beats
 from .._frame.signal import as_row
 from .._nonlinear import embedding
 from .._steps.definition import component, parameter
 from .._steps.sources import Row, Source, iterate_rows
-from .._steps.tags import StepTags
+from ..base import StepTags
 from ._series import FEWEST_VALUES, MAX_LENGTH, SeriesStep, series_of, usable
 
 MAX_DELAY, MAX_DIMENSION = 50, 8  # by default, where they are estimated

@@ -3,8 +3,7 @@
 from math import factorial, log2
 from numbers import Integral
 
-from .._compat import Interval
-from .._constraints import POSITIVE
+from .._constraints import POSITIVE, Interval
 from .._dsp.jit import Array
 from .._nonlinear.entropy import fuzzy_entropy, permutation_entropy, spectral_entropy
 from .._nonlinear.templates import MAX_ORDER, approximate_entropy, multiscale_entropy

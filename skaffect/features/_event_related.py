@@ -13,9 +13,9 @@ from .._frame.index import EVENT_ONSET
 from .._physiology.eda import check_eda, on_skin
 from .._physiology.responses import find_responses
 from .._steps.definition import estimator, parameter
-from .._steps.features import FeatureStep, Group
+from .._steps.features import Group
 from .._steps.sources import Row, Source, beats_of, check_beats
-from .._steps.tags import StepTags
+from ..base import FeatureStep, StepTags
 from ._eda import WORKING_RATE
 
 _SHORTEST_RISE_S = 3.0  # that must be left after the latest onset, for a response to reach its peak

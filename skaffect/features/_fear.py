@@ -13,10 +13,10 @@ from .._nonlinear.fractal import overall_fluctuation
 from .._physiology.eda import MEDIAN_WINDOW_S, on_skin, tonic_part
 from .._steps.bands import check_nyquist, spectrum_of
 from .._steps.definition import estimator, parameter
-from .._steps.features import MIN_COVERAGE, FeatureStep, Group, covered
+from .._steps.features import MIN_COVERAGE, Group, covered
 from .._steps.intervals import interval_spectrum, normal_of
 from .._steps.sources import Row, Source
-from .._steps.tags import StepTags
+from ..base import FeatureStep, StepTags
 from ._band_power import resolved_powers
 from ._eda import EDAFeatures
 from ._embedding import Embedder

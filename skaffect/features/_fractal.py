@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._compat import Interval
+from .._constraints import Interval
 from .._dsp.jit import Array
 from .._nonlinear.correlation import correlation_dimension
 from .._nonlinear.fractal import detrended_fluctuation, higuchi_dimension, overall_fluctuation

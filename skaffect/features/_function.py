@@ -7,7 +7,8 @@ from typing import Any, ClassVar
 from .._constraints import NAMES
 from .._dsp.jit import Array
 from .._steps.definition import estimator, parameter
-from .._steps.features import FeatureStep, Names
+from .._steps.features import Names
+from ..base import FeatureStep
 
 
 @estimator

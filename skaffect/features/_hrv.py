@@ -5,17 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from .._compat import StrOptions
-from .._constraints import POSITIVE
+from .._constraints import POSITIVE, StrOptions
 from .._dsp.spectrum import band_powers
 from .._physiology import hrv as measures
 from .._physiology.beats import LOWEST_RATES
 from .._steps.bands import band_edges, power_units
 from .._steps.definition import estimator, parameter
-from .._steps.features import FeatureStep, Group
+from .._steps.features import Group
 from .._steps.intervals import BANDS, NormalIntervals, interval_spectrum, normal_of
 from .._steps.sources import Row, Source, check_beats
-from .._steps.tags import StepTags
+from ..base import FeatureStep, StepTags
 
 _RATE_COVERAGE_SHARE = 0.2  # of min_coverage: a mean needs far fewer beats than a spread
 _SHORTEST_ROW_S = 9.5  # ten seconds, less what rounding takes

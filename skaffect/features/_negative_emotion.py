@@ -3,9 +3,9 @@
 from dataclasses import field
 
 from .._steps.definition import estimator
-from .._steps.features import FeatureStep, Group
+from .._steps.features import Group
 from .._steps.sources import Source
-from .._steps.tags import StepTags
+from ..base import FeatureStep, StepTags
 from ._eda import EDAFeatures
 from ._hrv import HRVFeatures
 from ._statistical import StatisticalFeatures

@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._compat import Interval
-from .._constraints import COUNT
+from .._constraints import COUNT, Interval
 from .._nonlinear.hurst import hurst
 from .._nonlinear.lyapunov import largest_exponent, spectrum
 from .._steps.definition import estimator, parameter
 from .._steps.features import Group
 from .._steps.sources import Source
-from .._steps.tags import StepTags
+from ..base import StepTags
 from ._nolds_measures import read_settings
 from ._series import SeriesStep
 

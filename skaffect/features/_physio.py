@@ -8,10 +8,10 @@ import pandas as pd
 from .._dsp.jit import read_only
 from .._physiology.eda import on_skin
 from .._steps.definition import estimator, parameter
-from .._steps.features import FeatureStep, Group
+from .._steps.features import Group
 from .._steps.intervals import normal_of
 from .._steps.sources import Row, Source, beats_of
-from .._steps.tags import StepTags
+from ..base import FeatureStep, StepTags
 from ._band_power import BandPower
 from ._dynamics import heart, pulse, skin
 from ._eda import EDAFeatures

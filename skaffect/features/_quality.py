@@ -7,10 +7,10 @@ import numpy as np
 from .._dsp.jit import Array, kernel
 from .._frame.kinds import has_physical_unit
 from .._steps.definition import estimator, parameter
-from .._steps.features import FeatureStep, Group, keep_only
+from .._steps.features import Group, keep_only
 from .._steps.intervals import normal_of
 from .._steps.sources import Row, Source, check_beats
-from .._steps.tags import StepTags
+from ..base import FeatureStep, StepTags
 
 # Seconds of equal samples that a live sensor never gives. Slow, coarse signals can rest for good.
 FLAT_S = {"ecg": 1.0, "ppg": 1.0, "eeg": 1.0, "emg": 1.0, "eog": 1.0, "resp": 5.0, "eda": 10.0}

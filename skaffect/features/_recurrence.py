@@ -6,17 +6,10 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._compat import Interval, StrOptions, validate_params
-from .._constraints import COUNT, POSITIVE
+from .._constraints import COUNT, POSITIVE, Interval, StrOptions, validate_params
 from .._dsp.jit import Array
 from .._nonlinear.plot_rows import NORMS, embed, fill_plot
-from .._nonlinear.recurrence import (
-    FEWEST_STATES,
-    MEASURES,
-    RULES,
-    find_limit,
-    recurrence_measures,
-)
+from .._nonlinear.recurrence import FEWEST_STATES, MEASURES, RULES, find_limit, recurrence_measures
 from .._steps.definition import estimator, parameter
 from .._steps.features import Group
 from .._steps.sources import Row, Source

@@ -7,9 +7,9 @@ import numpy as np
 from .._dsp.jit import Array, kernel
 from .._dsp.statistics import moments
 from .._steps.definition import estimator
-from .._steps.features import FeatureStep, Group, covered
+from .._steps.features import Group, covered
 from .._steps.sources import Row, Source
-from .._steps.tags import StepTags
+from ..base import FeatureStep, StepTags
 from ._breaths import LOWEST_RATE, find_breaths
 
 _LEAST_FILLED = 0.4  # of a row by whole breaths; a step or a sigh fills less

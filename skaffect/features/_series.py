@@ -11,10 +11,10 @@ from .._dsp.statistics import extremes
 from .._frame.columns import Dtypes, is_beats, is_signal
 from .._nonlinear.templates import FEWEST_VALUES
 from .._steps.definition import component, parameter
-from .._steps.features import FeatureStep, Group, covered
+from .._steps.features import Group, covered
 from .._steps.intervals import normal_of
 from .._steps.sources import Row, Source
-from .._steps.tags import StepTags
+from ..base import FeatureStep, StepTags
 
 MAX_LENGTH = 100_000  # samples, by default, for measures that compare all pairs of them
 

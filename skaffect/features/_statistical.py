@@ -8,9 +8,9 @@ import numpy as np
 from .._dsp.jit import Array, kernel, vector_kernel
 from .._dsp.statistics import QUARTILES, fit_line, moments, quantiles
 from .._steps.definition import estimator
-from .._steps.features import Covered, FeatureStep, Group, covered
+from .._steps.features import Covered, Group, covered
 from .._steps.sources import Row, Source
-from .._steps.tags import StepTags
+from ..base import FeatureStep, StepTags
 
 
 @kernel

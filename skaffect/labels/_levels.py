@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._compat import Interval, StrOptions, validate_params
-from .._constraints import Ratings, Scale, Thresholds
+from .._constraints import Interval, Ratings, Scale, StrOptions, Thresholds, validate_params
 from .._dsp.jit import Array
 from .._ratings import find_dimension, level_edges, scale_ends
 

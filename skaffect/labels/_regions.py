@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._compat import validate_params
-from .._constraints import Ratings, Scale, Thresholds
+from .._constraints import Ratings, Scale, Thresholds, validate_params
 from .._dsp.jit import Array
 from .._ratings import find_dimension
 from ._levels import SHARED_CONSTRAINTS, rating_levels

@@ -11,8 +11,8 @@ from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.utils import Tags, check_array, get_tags
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
-from .._compat import HasMethods, check_method_params, safe_indexing, validate_params
-from .._constraints import FINITE, NOT_NEGATIVE, Rows
+from .._compat import check_method_params, safe_indexing
+from .._constraints import FINITE, NOT_NEGATIVE, HasMethods, Rows, validate_params
 from .._dsp.jit import Array
 from .._frame.index import level, rows_by_code
 from .._frame.pairing import OrderedRegressor, check_order
@@ -23,7 +23,7 @@ from .._frame.sequences import (
     same_recordings,
     usual_step,
 )
-from .._steps.tags import StepTags
+from ..base import StepTags
 
 _LONGEST_GAP_S = 1.0  # or two usual steps, that a trace is drawn across
 _KEYS = "subject", "recording", "time"

@@ -17,8 +17,8 @@ from sklearn.utils import check_random_state, indexable
 from sklearn.utils.metadata_routing import MethodMapping
 from sklearn.utils.parallel import Parallel, delayed
 
-from .._compat import BaseSearchCV, Interval
-from .._constraints import Rows, Scoring, Seed
+from .._compat import BaseSearchCV
+from .._constraints import Interval, Rows, Scoring, Seed
 from .._frame.folds import Folds, Split, default_folds
 from .._frame.pairing import check_order
 from .._steps.definition import component, parameter

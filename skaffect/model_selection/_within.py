@@ -8,8 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._compat import Interval, StrOptions, validate_parameter_constraints
-from .._constraints import NOT_NEGATIVE, POSITIVE, Rows
+from .._constraints import (
+    NOT_NEGATIVE,
+    POSITIVE,
+    Interval,
+    Rows,
+    StrOptions,
+    validate_parameter_constraints,
+)
 from .._dsp.jit import Array
 from .._frame.folds import (
     Split,

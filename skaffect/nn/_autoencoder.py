@@ -10,15 +10,14 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 
-from .._compat import Interval
-from .._constraints import NOT_NEGATIVE, Rows
+from .._constraints import NOT_NEGATIVE, Interval, Rows
 from .._dsp.jit import Array
 from .._frame.pairing import check_order
 from .._steps.definition import component, estimator, parameter
-from .._steps.tags import StepTags
 from .._torch.layers import Dense, Standardize
 from .._torch.network import Model
 from .._torch.tasks import Classifier, Regressor
+from ..base import StepTags
 from ._inputs import read_numbers
 from ._table import Stacked, TableNetwork
 

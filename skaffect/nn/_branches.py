@@ -6,11 +6,11 @@ from typing import Any, ClassVar, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
+import torch
 from sklearn.utils import Tags
 from torch import Tensor, nn
 
-from .._compat import validate_parameter_constraints
-from .._constraints import NAMES, POSITIVE
+from .._constraints import NAMES, POSITIVE, validate_parameter_constraints
 from .._dsp.jit import Array
 from .._frame.columns import (
     KnownKinds,
@@ -23,14 +23,14 @@ from .._frame.columns import (
 )
 from .._frame.plausible import refuse_codes
 from .._frame.timing import row_timing
-from .._steps.augmenter import Augmenter
 from .._steps.definition import component, parameter
 from .._torch.augmenting import BatchAugmenter
 from .._torch.devices import first_layers_in_float32, in_float32
 from .._torch.layers import Standardize
 from .._torch.network import Network, penalty_of
+from ..base import Augmenter
 from ._inputs import bridge_gaps, read_columns, read_numbers
-from ._layers import concatenate, cpu_kernels
+from ._layers import cpu_kernels
 
 Value = TypeVar("Value")
 PerChannel: TypeAlias = Value | Sequence[Value] | Mapping[Any, Value]
@@ -69,7 +69,7 @@ class Branches(nn.Module):
     def forward(self, *channels: Tensor) -> Tensor:
         parts = zip(self.scalers, self.branches, channels, strict=True)
         outputs = [branch(scale(x).unsqueeze(2)).flatten(1) for scale, branch, x in parts]
-        return self.head(concatenate(outputs))
+        return self.head(torch.cat(outputs, -1))
 
     def penalty(self) -> Tensor | None:
         return penalty_of(self.head)

@@ -8,19 +8,18 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from .._compat import StrOptions
-from .._constraints import COUNT
+from .._constraints import COUNT, StrOptions
 from .._dsp.jit import Array
 from .._frame.index import has_level
 from .._frame.rows import check_rows_cover, count_rows, row_numbers
 from .._frame.sequences import in_time_order, recording_numbers
 from .._steps.definition import component, estimator, parameter
-from .._steps.tags import StepTags
 from .._torch.devices import in_float32
 from .._torch.examples import Examples
 from .._torch.layers import Standardize
 from .._torch.network import Network
 from .._torch.tasks import Classifier, Regressor
+from ..base import StepTags
 from ._inputs import read_numbers
 
 

@@ -5,16 +5,14 @@ from typing import Any
 
 import pandas as pd
 
-from .._compat import StrOptions
-from .._constraints import Columns
+from .._constraints import Columns, StrOptions
 from .._frame.beats import BeatsArray
 from .._frame.columns import is_beats, kind_of, with_columns
 from .._frame.signal import SignalArray
 from .._frame.threads import map_chunks
 from .._physiology.beats import ECG_METHODS, LOWEST_RATES, beat_finder
-from .._steps.base import FrameStep
 from .._steps.definition import estimator, parameter
-from .._steps.tags import StepTags
+from ..base import FrameStep, StepTags
 
 
 @estimator

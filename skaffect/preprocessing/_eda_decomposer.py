@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._compat import Interval, StrOptions
-from .._constraints import POSITIVE, Columns
+from .._constraints import POSITIVE, Columns, Interval, StrOptions
 from .._frame.columns import kind_of, with_columns
 from .._frame.kinds import STANDARD_UNITS, has_physical_unit
 from .._frame.signal import SignalArray, SignalDtype
@@ -21,9 +20,8 @@ from .._physiology.eda import (
     on_skin,
     tonic_part,
 )
-from .._steps.base import FrameStep
 from .._steps.definition import estimator, parameter
-from .._steps.tags import StepTags
+from ..base import FrameStep, StepTags
 
 
 @estimator

@@ -7,16 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from .._compat import Interval
-from .._constraints import POSITIVE
+from .._constraints import POSITIVE, Interval
 from .._dsp.fir import convolve
 from .._dsp.gaps import across_gaps
 from .._dsp.iir import butterworth, filter_in_place
 from .._dsp.jit import Array
 from .._frame.signal import SignalDtype
-from .._steps.base import RowFunction, SignalStep
+from .._steps.base import RowFunction
 from .._steps.definition import component, estimator, parameter
-from .._steps.tags import StepTags
+from ..base import SignalStep, StepTags
 
 MAX_TAPS = 2_000_001
 # A Hamming window of n taps has a transition band this many times rate / n wide.

@@ -7,8 +7,8 @@ from typing import ClassVar
 from numpy.typing import ArrayLike
 
 from .._dsp.jit import Array
-from .._steps.base import SignalStep
 from .._steps.definition import estimator
+from ..base import SignalStep
 
 
 @estimator

@@ -6,15 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from .._compat import Interval
-from .._constraints import POSITIVE
+from .._constraints import POSITIVE, Interval
 from .._dsp.gaps import across_gaps
 from .._dsp.jit import Array, kernel
 from .._frame.kinds import ARBITRARY_UNIT
 from .._frame.signal import SignalDtype
-from .._steps.base import RowFunction, SignalStep
+from .._steps.base import RowFunction
 from .._steps.definition import estimator, parameter
-from .._steps.tags import StepTags
+from ..base import SignalStep, StepTags
 
 
 @kernel

@@ -7,9 +7,9 @@ from .._constraints import POSITIVE
 from .._dsp.gaps import count_missing, fill_gaps
 from .._dsp.jit import Array
 from .._frame.signal import SignalDtype
-from .._steps.base import RowFunction, SignalStep
+from .._steps.base import RowFunction
 from .._steps.definition import estimator, parameter
-from .._steps.tags import StepTags
+from ..base import SignalStep, StepTags
 
 
 @estimator

@@ -9,10 +9,9 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._constraints import POSITIVE, Rows
-from .._dsp.jit import Array
 from .._dsp.statistics import quantiles
 from .._frame.pairing import check_order
-from .._steps.tags import StepTags
+from ..base import StepTags
 
 
 class LogCompressor(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -50,11 +49,8 @@ class LogCompressor(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         """Return the compressed values; a DataFrame keeps its index and columns."""
         check_is_fitted(self)
         values = validate_data(self, X, reset=False, dtype=float, ensure_all_finite="allow-nan")
-        values = self._compress(values)
+        values = np.arcsinh(values / self.scale_)
         return pd.DataFrame(values, X.index, X.columns) if isinstance(X, pd.DataFrame) else values
-
-    def _compress(self, values: Array) -> Array:
-        return np.arcsinh(values / self.scale_)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -8,16 +8,14 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import validate_data
 
-from .._compat import Interval
-from .._constraints import POSITIVE, Columns
+from .._constraints import POSITIVE, Columns, Interval
 from .._dsp.jit import Array
 from .._dsp.statistics import quantiles
 from .._frame.columns import Dtypes, is_signal, with_columns
 from .._frame.index import has_level, level
 from .._frame.sequences import in_time_order, recording_numbers, window_times
-from .._steps.base import FrameStep
 from .._steps.definition import estimator, parameter
-from .._steps.tags import StepTags
+from ..base import FrameStep, StepTags
 from ._pooled import number_table, select_poolable
 
 # For normal values, these factors turn the median and the mean absolute deviation into the SD.

@@ -13,9 +13,9 @@ from .._dsp.gaps import across_gaps
 from .._dsp.jit import Array
 from .._frame.columns import Dtypes, is_signal, select_columns
 from .._frame.signal import SignalDtype, check_rate
-from .._steps.base import RowFunction, SignalStep
+from .._steps.base import RowFunction
 from .._steps.definition import estimator
-from .._steps.tags import StepTags
+from ..base import SignalStep, StepTags
 
 MAX_RATIO = 100_000
 

@@ -8,19 +8,18 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_list_like
 from sklearn.utils.multiclass import type_of_target
-from xxhash import xxh3_64_digest, xxh3_64_intdigest
 
-from .._compat import StrOptions
-from .._constraints import COUNT, Columns
+from .._constraints import COUNT, Columns, StrOptions
 from .._dsp.gaps import finite
 from .._dsp.jit import Array, kernel
 from .._dsp.statistics import QUARTILES, moments, quantiles
 from .._frame.columns import is_signal, with_columns
 from .._frame.index import has_level, level, subject_rows, subjects
 from .._frame.kinds import ARBITRARY_UNIT
-from .._steps.base import FrameStep
+from .._frame.rows import without_rows
 from .._steps.definition import estimator, parameter
-from .._steps.tags import StepTags
+from .._steps.fingerprint import row_keys
+from ..base import FrameStep, StepTags
 from ._pooled import is_poolable, map_rows, number_table, pool
 from ._population import ClassMix, Population
 
@@ -56,19 +55,6 @@ def _traits(frame: pd.DataFrame, names: list[Any], groups: Groups) -> list[Any]:
     table = number_table(frame, names)
     within = np.any([vary(table[rows]) for rows in groups.values()], axis=0)
     return [name for name, trait in zip(names, vary(table) & ~within, strict=True) if trait]
-
-
-def _fingerprints(frame: pd.DataFrame, signals: list[Any], numbers: list[Any]) -> Array:
-    """Return a number for each row, which only a row of the same place and values shares."""
-    places = [name for name in ("recording", "start") if has_level(frame, name)]
-    parts = [number_table(frame, numbers)]
-    parts += [pd.util.hash_array(level(frame, name)) for name in places]
-    parts += [frame[name].array.samples() for name in signals]
-    digests = (
-        xxh3_64_intdigest(b"".join(xxh3_64_digest(part.tobytes()) for part in row))
-        for row in zip(*parts, strict=True)
-    )
-    return np.fromiter(digests, np.uint64, len(frame))
 
 
 @estimator
@@ -163,7 +149,7 @@ class SubjectScaler(FrameStep):
         own = self._measure(frame, groups, self.min_rows or 2)
         self._population = None if self.baseline is not None else self._learn(frame, groups, own, y)
         self.statistics_ = {name: self._usable(pairs) for name, pairs in own.items()}
-        prints = _fingerprints(frame, *self._split_columns())
+        prints = self._fingerprints(frame)
         self._fitted_rows = {name: prints[rows] for name, rows in groups.items()}
 
     def _learn(self, frame: pd.DataFrame, groups: Groups, own: Groups, y: Any) -> Population:
@@ -260,11 +246,16 @@ class SubjectScaler(FrameStep):
             "that name, set trust_names=True."
         )
 
+    def _fingerprints(self, frame: pd.DataFrame) -> Array:
+        """Return a digest for each row, which only a row of the same place and values shares."""
+        rows = without_rows(frame[self.columns_]).reset_index(allow_duplicates=True)
+        return np.array(row_keys(rows))
+
     def _strangers(self, frame: pd.DataFrame, groups: Groups) -> Groups:
         """Return the subjects who are new, or share only their name with a training subject."""
         known = set(self.statistics_)
         if not self.trust_names and (namesakes := groups.keys() & self._fitted_rows.keys()):
-            prints = _fingerprints(frame, *self._split_columns())
+            prints = self._fingerprints(frame)
             new = {
                 n for n in namesakes if not np.isin(prints[groups[n]], self._fitted_rows[n]).all()
             }

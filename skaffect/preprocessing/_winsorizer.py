@@ -6,16 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._compat import StrOptions
-from .._constraints import FRACTION
+from .._constraints import FRACTION, StrOptions
 from .._dsp.gaps import finite
 from .._dsp.jit import Array, kernel
 from .._dsp.statistics import quantiles
 from .._frame.columns import Dtypes, array_of, is_signal, with_columns
 from .._frame.index import subject_rows
-from .._steps.base import SignalStep
 from .._steps.definition import estimator, parameter
-from .._steps.tags import StepTags
+from ..base import SignalStep, StepTags
 from ._pooled import map_rows, number_table, pool, select_poolable
 
 

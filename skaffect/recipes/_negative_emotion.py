@@ -10,13 +10,7 @@ from sklearn.preprocessing import MinMaxScaler
 from .._constraints import Seed
 from .._frame.columns import OfKind
 from ..features import Cached, NegativeEmotionFeatures
-from ..preprocessing import (
-    BeatDetector,
-    Butterworth,
-    EDADecomposer,
-    OutlierInterpolator,
-    Resampler,
-)
+from ..preprocessing import BeatDetector, Butterworth, EDADecomposer, OutlierInterpolator, Resampler
 from ..windowing import WindowClassifier, Windower
 
 _TEMPERATURE_RATE = 50

@@ -9,7 +9,7 @@ import pandas as pd
 from .._dsp.jit import Array
 from .._frame.grid import take_pieces, timed_columns, window_grid
 from .._frame.index import has_level, level
-from .._steps.tags import StepTags
+from ..base import StepTags
 from ..preprocessing import SubjectScaler
 
 # The subject of every live window. A live scaler knows nobody else, so no name can be mistaken.

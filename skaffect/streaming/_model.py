@@ -14,19 +14,13 @@ from .._frame.grid import Pieces, check_grid, row_durations, take_pieces, timed_
 from .._frame.index import has_level
 from .._frame.ragged import RaggedArray
 from .._steps.probe import untrusted_parts
-from .._steps.tags import get_step_tags
 from .._steps.tree import in_line, with_replacements
+from ..base import get_step_tags
 from ..features import Cached
 from ..preprocessing import SubjectScaler, Winsorizer
 from ..windowing import Trimmer, Windower
 from ._calibration import WEARER, WearerScaler, as_wearer, full_windows
-from ._steps import (
-    first_on_windows,
-    input_dtypes,
-    parts,
-    timing_of,
-    unread_columns,
-)
+from ._steps import first_on_windows, input_dtypes, parts, timing_of, unread_columns
 from ._trial import made_up_windows, require_live, try_in_turn
 
 _MOST_SAMPLES = 10**8  # in a window or a calibration

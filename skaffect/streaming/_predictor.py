@@ -10,8 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
-from .._compat import Interval, validate_parameter_constraints
-from .._constraints import FINITE, NOT_NEGATIVE, POSITIVE
+from .._constraints import FINITE, NOT_NEGATIVE, POSITIVE, Interval, validate_parameter_constraints
 from ._chunks import by_channel
 from ._model import LiveModel, MissingFeatures
 from ._stream import Stream, Window

@@ -5,9 +5,8 @@ from typing import Any
 from sklearn.compose import ColumnTransformer
 
 from .._frame.timing import RowTiming
-from .._steps.base import FrameStep
-from .._steps.tags import get_step_tags
 from .._steps.tree import estimators
+from ..base import FrameStep, get_step_tags
 from ..features import Cached
 from ..windowing import Trimmer, Windower
 

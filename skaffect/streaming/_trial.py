@@ -10,8 +10,9 @@ import pandas as pd
 
 from .._frame.beats import Beats
 from .._frame.columns import is_beats
+from .._frame.index import make_index, with_starts
 from .._steps.probe import TRIED_ROWS, finest_method, hides_its_parts, observe, untrusted_parts
-from .._steps.tags import StepTags
+from ..base import StepTags
 from ._calibration import WEARER
 
 _LEVELS = {"eda": 3.0, "temp": 33.0}
@@ -36,17 +37,14 @@ def made_up_windows(blank: dict[Any, Any], channels: dict[Any, Any], length: flo
             return Beats(times[times < length], duration=length)
         phase = np.arange(round(length * dtype.rate)) / dtype.rate / period
         pulses = np.cos(np.pi * phase) ** 20 + rng.normal(0, 0.02, len(phase))
-        return (
-            _LEVELS.get(dtype.signal_kind, 0) + rng.uniform(0, 1) + rng.uniform(0.1, 0.4) * pulses
-        )
+        level = _LEVELS.get(dtype.signal_kind, 0) + rng.uniform(0, 1)
+        return level + rng.uniform(0.1, 0.4) * pulses
 
     columns = {name: own.take(0 * numbers) for name, own in blank.items()}
     for name, dtype in channels.items():
         columns[name] = pd.array([cell(dtype, k) for k in numbers], dtype)
-    levels = [WEARER], ["live"], numbers * length
-    return pd.DataFrame(
-        columns, pd.MultiIndex.from_product(levels, names=["subject", "recording", "start"])
-    )
+    index = with_starts(make_index(len(numbers), WEARER, "live"), numbers * length)
+    return pd.DataFrame(columns, index)
 
 
 def _with_floats(X: Any, change: Any) -> Any:

@@ -7,9 +7,8 @@ from typing import Any, Literal
 import pandas as pd
 
 from .._frame.columns import Dtypes, describe
-from .._steps.base import FrameStep
 from .._steps.definition import estimator, parameter
-from .._steps.tags import StepTags
+from ..base import FrameStep, StepTags
 from ._base import REMAINDER
 from ._cropper import REGIONS
 

@@ -4,9 +4,9 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
-from .._compat import StrOptions
+from .._constraints import StrOptions
 from .._frame.columns import Dtypes, select_columns, with_table
-from .._steps.base import FrameStep
+from ..base import FrameStep
 from ._images import ImageArray, from_images, is_image
 
 _WANTED = "an image column, as read_video makes it"

@@ -10,18 +10,17 @@ import numpy as np
 import torch
 from torch import nn
 
-from .._compat import Interval, StrOptions
-from .._constraints import POSITIVE, Rows
+from .._constraints import POSITIVE, Interval, Rows, StrOptions
 from .._dsp.jit import Array
 from .._frame.columns import frame_dtypes
 from .._steps.definition import estimator, parameter
-from .._steps.tags import StepTags
 from .._torch.devices import find_device
 from .._torch.examples import Examples
 from .._torch.network import Model
 from .._torch.parameters import Precision
 from .._torch.tasks import Regressor
 from .._torch.trainer import RegressorTrainer
+from ..base import StepTags
 from ._backbone import Backbone, embed
 from ._base import as_frame, image_column
 from ._images import ImageArray

@@ -11,13 +11,13 @@ import pandas as pd
 from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 
-from .._compat import Interval, StrOptions
+from .._constraints import Interval, StrOptions
 from .._dsp.jit import Array
 from .._frame.columns import with_columns
 from .._frame.index import rows_by_code
 from .._frame.sequences import nearest, recording_groups, window_times
 from .._steps.definition import estimator, parameter
-from .._steps.tags import StepTags
+from ..base import StepTags
 from ._base import ImageStep
 from ._cascade import find_face
 

@@ -10,9 +10,9 @@ from sklearn.base import clone
 
 from .._constraints import Rows
 from .._steps.definition import estimator, parameter
-from .._steps.tags import StepTags
 from .._torch.devices import find_device
 from .._torch.parameters import Precision, SavedByTorch, Training, refuse_changes
+from ..base import StepTags
 from ._backbone import Backbone, embed
 from ._base import REMAINDER, ImageFeatures
 from ._cnn import SIZE, CNNRegressor

@@ -10,7 +10,7 @@ from skimage.registration import optical_flow_ilk
 from .._constraints import NOT_NEGATIVE
 from .._dsp.jit import Array
 from .._steps.definition import estimator, parameter
-from .._steps.tags import StepTags
+from ..base import StepTags
 from ._base import REMAINDER, ImageFeatures
 from ._images import crop
 

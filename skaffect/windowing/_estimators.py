@@ -14,12 +14,11 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from .._compat import HasMethods
-from .._constraints import Rows
+from .._constraints import HasMethods, Rows
 from .._dsp.jit import Array
 from .._frame.pairing import OrderedClassifier, OrderedRegressor, check_order
 from .._frame.rows import check_rows_cover, count_rows, mean_by_row, row_numbers, without_rows
-from .._steps.tags import StepTags
+from ..base import StepTags
 
 
 def _inner_has(method: str) -> Callable[[Any], bool]:

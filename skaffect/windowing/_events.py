@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from .._compat import validate_params
-from .._constraints import NOT_NEGATIVE, POSITIVE, Table
+from .._constraints import NOT_NEGATIVE, POSITIVE, Table, validate_params
 from .._dsp.jit import Array
 from .._frame.grid import SLACK_S, Pieces, row_durations, row_starts, take_pieces, timed_columns
 from .._frame.index import EVENT_ONSET, UNMARKED, level

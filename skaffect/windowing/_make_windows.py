@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._compat import StrOptions, validate_params
-from .._constraints import FRACTION, Rows
+from .._constraints import FRACTION, Rows, StrOptions, validate_params
 from .._dsp.jit import Array
 from .._frame.columns import is_signal
 from .._frame.grid import (

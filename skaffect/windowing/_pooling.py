@@ -11,9 +11,8 @@ from .._frame.columns import Dtypes, describe
 from .._frame.feature_units import record_units, recorded_units
 from .._frame.index import has_level
 from .._frame.rows import check_rows_cover, row_numbers
-from .._steps.base import FrameStep
 from .._steps.definition import estimator, parameter
-from .._steps.tags import StepTags
+from ..base import FrameStep, StepTags
 
 STATISTICS = ("mean", "median", "std", "min", "max", "first", "last")
 

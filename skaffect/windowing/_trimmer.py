@@ -10,9 +10,8 @@ from .._constraints import NOT_NEGATIVE
 from .._frame.columns import is_timed
 from .._frame.grid import Pieces, row_durations, take_pieces, timed_columns
 from .._frame.index import ALREADY_CUT, has_level, level
-from .._steps.base import FrameStep
 from .._steps.definition import estimator, parameter
-from .._steps.tags import StepTags
+from ..base import FrameStep, StepTags
 
 
 @estimator

@@ -7,9 +7,8 @@ import pandas as pd
 
 from .._frame.columns import is_timed
 from .._frame.grid import GRID_CONSTRAINTS, check_grid, take_pieces, window_grid
-from .._steps.base import FrameStep
 from .._steps.definition import estimator, parameter
-from .._steps.tags import StepTags
+from ..base import FrameStep, StepTags
 
 
 @estimator
@@ -63,7 +62,7 @@ class Windower(FrameStep):
     kind: str = parameter("other", str)
 
     step_tags = StepTags(changes_rows=True)
-    _parameter_constraints: ClassVar = {**GRID_CONSTRAINTS}
+    _parameter_constraints: ClassVar = GRID_CONSTRAINTS
     _wanted = "a signal or beats column"
 
     def _accepts(self, dtype: Any) -> bool:

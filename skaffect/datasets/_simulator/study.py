@@ -9,8 +9,7 @@ import pandas as pd
 from numpy.random import Generator
 from sklearn.utils import Bunch, check_random_state
 
-from ..._compat import Interval, validate_params
-from ..._constraints import COUNT, NAMES, Seed
+from ..._constraints import COUNT, NAMES, Interval, Seed, validate_params
 from ..._formats.channels import Channels, select_channels
 from ..._frame.construct import signal_frame
 from ..._frame.signal import check_rate

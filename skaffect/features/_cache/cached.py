@@ -15,8 +15,7 @@ from sklearn.base import BaseEstimator, MetaEstimatorMixin, TransformerMixin
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from ..._compat import HasMethods, Interval
-from ..._constraints import Rows
+from ..._constraints import HasMethods, Interval, Rows
 from ..._dsp.jit import Array
 from ..._files import PathLike
 from ..._frame.columns import check_same_columns, frame_dtypes
@@ -24,11 +23,10 @@ from ..._frame.feature_units import record_units
 from ..._frame.pairing import check_order
 from ..._frame.rows import without_rows
 from ..._frame.timing import row_timing
-from ..._steps.base import FrameStep
 from ..._steps.definition import estimator, parameter
 from ..._steps.fingerprint import noting_writes, row_keys, settings_key
-from ..._steps.tags import StepTags
 from ..._steps.tree import in_line
+from ...base import FrameStep, StepTags
 from .rows import pack, unpack
 from .store import Store, is_ours, temporary_folder
 from .vetting import Layout, find_layout, fit_without_learning, transform
@@ -132,20 +130,18 @@ class Cached(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
         if not folder:
             return self.step_.transform(X) if ndim else transform(self.step_, frame[list(dtypes)])
         settings = settings_key(self.step_, dtypes)
-        read = [frame[name] for name in layout.read]
-        read += [pd.Series(list(without_rows(frame).index))] if layout.reads_index else []
-        keys = row_keys(settings, read)
+        read = frame[layout.read]
+        if layout.reads_index:
+            read = without_rows(read).reset_index(allow_duplicates=True)
+        keys = row_keys(read, settings)
         with closing(Store(Path(folder).expanduser(), self.max_bytes)) as store:
             found = store.get(keys)
             if not found.keys() >= set(keys):
                 with noting_writes(self.step_):
                     self._complete(found, store, frame[list(dtypes)], keys, settings[0])
                 if (settled := settings_key(self.step_, dtypes)) != settings:
-                    store.put(
-                        dict(
-                            zip(row_keys(settled, read), map(found.__getitem__, keys), strict=True)
-                        )
-                    )
+                    values = (found[key] for key in keys)
+                    store.put(dict(zip(row_keys(read, settled), values, strict=True)))
         result = unpack([found[key] for key in keys], layout.computed, frame.index)
         for name in layout.names:
             if name not in layout.computed:

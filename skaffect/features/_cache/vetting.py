@@ -9,11 +9,9 @@ from pandas.api.types import is_numeric_dtype
 from sklearn.base import clone
 
 from ..._frame.columns import frame_dtypes, is_timed, with_columns
-from ..._steps.base import FrameStep, SignalStep
-from ..._steps.features import FeatureStep
 from ..._steps.probe import afresh, fitted_state, observe, telling_rows, untrusted_parts
-from ..._steps.tags import get_step_tags
 from ..._steps.tree import in_line, members
+from ...base import FeatureStep, FrameStep, SignalStep, get_step_tags
 
 _NOT_LEARNED = {"n_features_in_", "feature_names_in_"}
 _BY_SIGNAL = SignalStep._transform, FeatureStep._transform

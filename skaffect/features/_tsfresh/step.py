@@ -9,13 +9,12 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Tags
 
-from ..._compat import Interval, StrOptions
-from ..._constraints import Rows
+from ..._constraints import Interval, Rows, StrOptions
 from ..._frame.index import has_level
 from ..._steps.definition import estimator, parameter
 from ..._steps.features import Group, Names
 from ..._steps.sources import Source
-from ..._steps.tags import StepTags
+from ...base import StepTags
 from .._libraries import quiet
 from .._series import SeriesStep
 from .calculators import PRESETS, Calculator, read_preset, read_settings, tsfresh_module

@@ -8,9 +8,8 @@ import pandas as pd
 from pandas.api.extensions import ExtensionDtype
 
 from ..._dsp.jit import Array
-from ..._frame.columns import is_signal, is_timed, kind_of
+from ..._frame.columns import has_timed_columns, is_signal, is_timed, kind_of
 from .leaks import Finding
-from .parts import has_timed_columns
 from .shortcuts import Shortcuts, as_numbers
 from .task import Task
 

@@ -3,12 +3,16 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
+import pandas as pd
 from sklearn.frozen import FrozenEstimator
 
-from ..._frame.rows import count_rows
+from ..._dsp.jit import Array
+from ..._frame.columns import has_timed_columns
+from ..._frame.rows import count_rows, mean_by_row, row_numbers
 from ..._steps.probe import finest_method, hides_its_parts, observe, untrusted_parts
-from ..._steps.tags import StepTags, get_step_tags
 from ..._steps.tree import estimators, in_line
+from ...base import StepTags, get_step_tags
 from .routing import splits_by_row
 
 
@@ -52,3 +56,19 @@ def contents(model: Any, tested: Any = None) -> Contents:
         _subjects_seen(model) + [set() for part in frozen if not _subjects_seen(part)],
         {type(p).__name__ for p in found if id(p) not in not_refitted and splits_by_row(p)},
     )
+
+
+def missing_features(model: Any, X: Any, n_rows: int) -> Array | None:
+    """Return the share of each row's windows that lack each feature; None if there are none."""
+    try:
+        table = X
+        for step in in_line(model)[:-1]:
+            table = step.transform(table) if has_timed_columns(table) else table
+    except ValueError:  # over rows that no split uses, which must not end the evaluation
+        return None
+    if has_timed_columns(table) or not isinstance(table, pd.DataFrame | np.ndarray):
+        return None
+    missing, rows = np.asarray(pd.isna(table)).reshape(len(table), -1), row_numbers(table)
+    if rows is not None and len(missing) != n_rows:
+        missing = mean_by_row(missing, rows)
+    return missing if len(missing) == n_rows else None

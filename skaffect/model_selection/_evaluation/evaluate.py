@@ -10,8 +10,8 @@ import pandas as pd
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils import check_random_state
 
-from ..._compat import HasMethods, Interval, validate_params
-from ..._constraints import POSITIVE, Rows, Scoring, Seed
+from ..._constraints import POSITIVE, HasMethods, Interval, Rows, Scoring, Seed, validate_params
+from ..._frame.columns import has_timed_columns
 from ..._frame.folds import Folds
 from ..._frame.pairing import check_order
 from .baselines import baseline_rows
@@ -20,7 +20,6 @@ from .comparisons import by_metric, compare_pairs, rank_models
 from .fitting import Fold, fit_models
 from .leaks import Finding, LeakWarning, model_leaks, shared_subjects, split_sides
 from .measures import find_metrics, positive_class
-from .parts import has_timed_columns
 from .predictions import Tested
 from .result import Evaluation
 from .samples import shared_samples

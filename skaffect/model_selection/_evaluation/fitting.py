@@ -15,9 +15,8 @@ from ..._dsp.jit import Array
 from ..._frame.folds import Split
 from ..._steps.tree import walk
 from .._seeds import with_seeds
-from .contents import Contents, contents
+from .contents import Contents, contents, missing_features
 from .head import split_off_stateless_steps, take_rows
-from .parts import missing_features
 from .routing import group_parameters
 from .task import Task
 

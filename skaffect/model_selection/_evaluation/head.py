@@ -15,8 +15,8 @@ from ..._frame.index import has_level, level, rows_by_code
 from ..._frame.rows import count_rows
 from ..._steps.fingerprint import settings_key
 from ..._steps.probe import afresh, observe, telling_rows, untrusted_parts
-from ..._steps.tags import get_step_tags
 from ..._steps.tree import is_stock, members
+from ...base import get_step_tags
 
 
 class SplitModel(NamedTuple):

@@ -9,15 +9,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from xxhash import xxh3_128_digest
 
 from ..._dsp.gaps import finite
 from ..._dsp.jit import Array
-from ..._frame.columns import is_signal, is_timed
+from ..._frame.columns import has_timed_columns, is_signal, is_timed
 from ..._frame.index import has_level
+from ..._steps.fingerprint import row_keys
 from .._overlap import overlaps_test, row_spans
 from .leaks import Finding
-from .parts import has_timed_columns
 from .task import Task
 
 Spans = tuple[Array, Array]
@@ -50,26 +49,19 @@ def _in_time(X: pd.DataFrame, recordings: Array, window_length: float | None) ->
 
 def _copies(X: Any) -> Iterator[Spans]:
     """Yield spans that equal rows share."""
-    from ..._steps.fingerprint import row_keys
-
     if has_timed_columns(X):
-        columns = [column for _, column in X.items() if is_timed(column.dtype)]
-        keys = row_keys(b"", columns)
-
-        def values(row: int) -> Array:
-            cells = [column.iloc[row] for column in columns]
-            return np.concatenate([[], *(np.asarray(c) for c in cells if c is not pd.NA)])
+        table = X.loc[:, list(map(is_timed, X.dtypes))]
+    elif isinstance(X, pd.DataFrame):
+        table = X.select_dtypes("number").astype(float)
+    elif isinstance(X, np.ndarray) and X.dtype.kind == "f":
+        table = pd.DataFrame(X.reshape(len(X), -1), dtype=float)
     else:
-        table = X.select_dtypes("number").astype(float) if isinstance(X, pd.DataFrame) else X
-        if not isinstance(table, pd.DataFrame | np.ndarray) or np.asarray(table).dtype.kind != "f":
-            return
-        table = np.asarray(table)
-        keys = [xxh3_128_digest(row.tobytes()) for row in table]
+        return
 
-        def values(row: int) -> Array:
-            return table[row].ravel().astype(float)
+    def values(row: int) -> Array:
+        return np.hstack([np.empty(0), *(np.asarray(c) for c in table.iloc[row] if c is not pd.NA)])
 
-    codes = pd.factorize(np.array(keys, object))[0]
+    codes = pd.factorize(np.array(row_keys(table), object))[0]
     _, firsts, counts = np.unique(codes, return_index=True, return_counts=True)
     is_telling = counts > 1
     is_telling[is_telling] = [

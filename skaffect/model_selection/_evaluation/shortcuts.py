@@ -8,13 +8,12 @@ import pandas as pd
 from sklearn import config_context
 
 from ..._dsp.jit import Array
-from ..._frame.columns import is_signal, is_timed, kind_of
+from ..._frame.columns import has_timed_columns, is_signal, is_timed, kind_of
 from ..._frame.grid import row_durations, row_starts, timed_columns
 from ..._frame.index import has_level
 from .fitting import Answers
 from .leaks import Finding
 from .measures import find_metrics
-from .parts import has_timed_columns
 from .predictions import Rows, Tested
 from .scores import Bootstrap
 from .task import Task

@@ -2,13 +2,14 @@
 
 from typing import Any, ClassVar
 
+import torch
 from torch import Tensor, nn
 
 from ..._constraints import COUNT
 from ..._steps.definition import component, estimator, parameter
 from ..._torch.tasks import Classifier, Regressor
 from .._branches import BranchNetwork, Channel, PerChannel, per_channel, times
-from .._layers import BatchNorm, Conv, MaxPool, MeanOverTime, concatenate, row_by_row
+from .._layers import BatchNorm, Conv, MaxPool, MeanOverTime, row_by_row
 from .._layers.convolution import side_by_side
 
 _BOTTLENECK = 32
@@ -27,9 +28,8 @@ class _Inception(nn.Module):
         self.join = BatchNorm(4 * filters, relu=True)
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.join(
-            concatenate([*side_by_side(self.paths, self.bottleneck(x)), row_by_row(self.pooled, x)])
-        )
+        paths = side_by_side(self.paths, self.bottleneck(x))
+        return self.join(torch.cat([*paths, row_by_row(self.pooled, x)], -1))
 
 
 class _Group(nn.Module):

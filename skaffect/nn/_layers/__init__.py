@@ -1,7 +1,7 @@
 """Layers on tensors of shape (batch, time, channels), with Keras' conventions."""
 
 from .convolution import Conv, RectifiedConv
-from .memory import concatenate, cpu_kernels, row_by_row
+from .memory import cpu_kernels, row_by_row
 from .normalization import BatchNorm, ExampleNorm
 from .pooling import AveragePool, MaxPool, MeanOverTime, PeakConv
 from .recurrent import OverHalves
@@ -16,7 +16,6 @@ __all__ = [
     "OverHalves",
     "PeakConv",
     "RectifiedConv",
-    "concatenate",
     "cpu_kernels",
     "row_by_row",
 ]

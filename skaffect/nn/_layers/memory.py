@@ -69,24 +69,6 @@ def chunks(x: Tensor) -> Iterator[slice]:
     return (slice(first, first + size) for first in range(0, len(x), size))
 
 
-class _Concatenate(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, *parts: Tensor) -> Tensor:
-        ctx.widths = [part.shape[-1] for part in parts]
-        return torch.cat(parts, -1, out=empty(*parts[0].shape[:-1], sum(ctx.widths)))
-
-    @staticmethod
-    def backward(ctx: Any, *grads: Tensor) -> Any:
-        return tuple(grads[0].split(ctx.widths, -1))
-
-
-def concatenate(parts: list[Tensor]) -> Tensor:
-    """Join tensors along their last axis."""
-    if len(parts) == 1:
-        return parts[0]
-    return _Concatenate.apply(*parts) if any(map(is_large, parts)) else torch.cat(parts, -1)
-
-
 class _RowByRow(torch.autograd.Function):
     """Keeps only the input, and computes each chunk again on the way back."""
 

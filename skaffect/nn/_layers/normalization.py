@@ -6,11 +6,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..._torch.compat import norm_gradients, relu_backward, update_statistics
+from ..._compat import batch_norm_backward, batch_norm_update_stats, threshold_backward
 from .memory import chunks, empty, is_large
 
 EPSILON = 1e-3
 _MOMENTUM = 0.1
+_ASKED = [False, True, True]  # the gradients of the input, the weight and the bias
 
 
 def _affine(
@@ -32,7 +33,7 @@ class _Normalize(torch.autograd.Function):
     def forward(
         ctx: Any, x: Tensor, weight: Tensor, bias: Tensor, shortcut: Tensor | None, layer: Any
     ) -> Tensor:
-        mean, variance = update_statistics(
+        mean, variance = batch_norm_update_stats(
             x.flatten(0, -2), layer.running_mean, layer.running_var, _MOMENTUM
         )
         per_sd = (variance + EPSILON).rsqrt()
@@ -49,9 +50,12 @@ class _Normalize(torch.autograd.Function):
             if y is None:
                 grad[rows] = outer[rows]
             else:
-                relu_backward(outer[rows], y[rows], out=grad[rows])
+                threshold_backward(outer[rows], y[rows], 0, grad_input=grad[rows])
             tables = grad[rows].flatten(0, -2), x[rows].flatten(0, -2)
-            sums += norm_gradients(*tables, weight, mean, per_sd)
+            found = batch_norm_backward(
+                *tables, weight, None, None, mean, per_sd, True, 0.0, _ASKED
+            )
+            sums += torch.stack(found[1:])
         gain, (along, level) = weight * per_sd, sums * (len(weight) / x.numel())
         slope = -gain * per_sd * along
         offset = -gain * level - slope * mean

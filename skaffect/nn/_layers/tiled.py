@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..._torch.compat import relu_backward
+from ..._compat import threshold_backward
 from .memory import CHUNK, empty
 from .schemes import Scheme, cheapest, tiles_per_row
 
@@ -64,7 +64,7 @@ class _Tiling:
         if rectified is None:
             inside.copy_(grad)
         else:
-            relu_backward(grad, rectified, out=inside)
+            threshold_backward(grad, rectified, 0, grad_input=inside)
         return padded
 
     def write_backward(self, padded: Tensor) -> Tensor:

@@ -15,14 +15,12 @@ import torch
 from skorch.history import History
 from torch import nn
 
-from ..._compat import Interval, StrOptions
-from ..._constraints import COUNT, NOT_NEGATIVE, POSITIVE, Rows
+from ..._constraints import COUNT, NOT_NEGATIVE, POSITIVE, Interval, Rows, StrOptions
 from ..._dsp.jit import Array
 from ..._frame.columns import has_signals
 from ..._frame.rows import count_rows
 from ..._steps.augmenter_lists import AUGMENTERS, ORIGINAL
 from ..._steps.definition import estimator, parameter
-from ..._steps.tags import StepTags
 from ..._torch.augmenting import BatchAugmenter
 from ..._torch.devices import find_device
 from ..._torch.examples import Augmentation, Examples
@@ -30,6 +28,7 @@ from ..._torch.network import Model, as_tensor
 from ..._torch.parameters import LOCAL, Augmenters
 from ..._torch.trainer import Trainer
 from ...augmentation import pretext_tasks
+from ...base import StepTags
 from .._architectures.trunk import SHORTEST, Penalised, TaskHeads, start_whitened, trunk
 from .._branches import BranchNetwork, Channel
 from . import files, settings

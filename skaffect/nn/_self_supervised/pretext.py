@@ -10,11 +10,11 @@ import torch
 from torch import Tensor
 
 from ..._dsp.jit import Array
-from ..._steps.augmenter import Augmenter
 from ..._steps.augmenter_lists import ORIGINAL
 from ..._torch.augmenting import BatchAugmenter, TorchDraws
 from ..._torch.examples import Batch, Batches
 from ...augmentation import Negate, TimeFlip
+from ...base import Augmenter
 
 _WEIGHT, _EASY_WEIGHT = 0.195, 0.0125  # of Sarkar and Etemad
 

@@ -11,8 +11,7 @@ from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from torch import nn
 
-from ..._compat import StrOptions
-from ..._constraints import COUNT, NOT_NEGATIVE, POSITIVE
+from ..._constraints import COUNT, NOT_NEGATIVE, POSITIVE, StrOptions
 from ..._dsp.jit import Array
 from ..._steps.definition import component, estimator, parameter
 from ..._torch.devices import in_float32
