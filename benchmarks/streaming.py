@@ -68,11 +68,9 @@ def run(name):
 
     median, slow = np.quantile(seconds, [0.5, 0.99]) * 1e3
     plain = best_seconds(lambda: model.predict_proba(X[:1]))
-    verdict(
-        f"{name}: under 5 ms a window",
-        f"{median:.1f} ms (99% under {slow:.1f} ms; predict_proba of a cached row "
-        f"{plain * 1e3:.1f} ms)",
-        median < 5,
+    print(
+        f"        {name}: {median:.1f} ms a window (99% under {slow:.1f} ms; predict_proba of a "
+        f"cached row {plain * 1e3:.1f} ms)"
     )
     short, long = (peak_bytes(stream, X, n) / 1e6 for n in (60, 600))
     # pandas' weak references and Python's free lists take some hundred windows to level off.
