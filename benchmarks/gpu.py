@@ -30,10 +30,10 @@ from ._obvious_networks import BRANCHES
 from ._timing import verdict
 from .networks import timed
 
-PATHS = {"float32": {"precision": "float32"}, "default": {}, "graphs": {"cuda_graphs": True}}
+PATHS = {"default": {}, "mixed": {"precision": "auto"}, "graphs": {"cuda_graphs": True}}
 # The most relative error of the features and of the gradient. Rounding moves some ReLUs and maxima
 # to their other side, so gradients agree less well; a wrong one has an error near 1.
-TOLERANCES = {"float32": (0.002, 0.05), "default": (0.1, 0.5), "graphs": (0.1, 0.5)}
+TOLERANCES = {"default": (0.002, 0.05), "mixed": (0.1, 0.5), "graphs": (0.002, 0.05)}
 FIXED_TASKS = [Negate(), TimeFlip()]  # the others draw differently on each device
 
 
@@ -61,8 +61,7 @@ def every_network(backbones, **settings):
         yield f"{trunk} trunk", nn.TransferClassifier(clone(encoder), trunk=trunk, **settings)
     plain = {"size": 64, "loss": "ccc", "augment": False}
     for path in backbones:
-        precision = "auto" if path.name == "resnet18" else "float32"  # which is the default
-        yield path.name, CNNRegressor(path, precision=precision, **plain, **settings)
+        yield path.name, CNNRegressor(path, **plain, **settings)
 
 
 class LastGradient(Callback):
@@ -87,10 +86,12 @@ def check_agreement(name, model, device):
         fitted = clone(model).set_params(callbacks=[spy], **path).fit(X, y)
         return fitted.transform(X), spy.gradient
 
-    expected, passed = features_and_gradient(device="cpu", precision="float32"), []
+    expected, passed = features_and_gradient(device="cpu"), []
     for label, path in PATHS.items():
-        # Without cuDNN's shorter float32 (TF32), the first comparison can be strict.
-        with torch.backends.cudnn.flags(enabled=True, allow_tf32=label != "float32"):
+        if (name, label) == ("mobilenetv2_100", "mixed"):
+            continue  # bfloat16 is documented to change its features by a tenth
+        # Without cuDNN's shorter float32 (TF32), the comparisons in float32 can be strict.
+        with torch.backends.cudnn.flags(enabled=True, allow_tf32=label == "mixed"):
             errors = list(map(error, features_and_gradient(device=device, **path), expected))
         passed.append(all(np.less(errors, TOLERANCES[label])))
         figure = "errors of {:.1e} in the features and {:.1e} in the gradient".format(*errors)
@@ -108,7 +109,7 @@ def check_learning(name, model, device):
     passed = []
     for label in "default", "graphs":
         fitted = clone(model).set_params(device=device, **PATHS[label]).fit(X, y)
-        loaded = pickle.loads(pickle.dumps(fitted)).set_params(device="cpu", precision="float32")
+        loaded = pickle.loads(pickle.dumps(fitted)).set_params(device="cpu")
         scores = fitted.score(X, y), loaded.score(X, y)
         passed.append(min(scores) > 0.7 and abs(scores[0] - scores[1]) < 0.05)
         figure = "a score of {:.2f}, and {:.2f} on the CPU".format(*scores)
@@ -129,12 +130,13 @@ def check_features(backbone, device):
 def check_resolution(device):
     """Rows of EDA at 20 µS that differ by 0.001 µS stay apart in the first layer and the output."""
     rows, seen = np.linspace(20, 20.1, 101)[:, None] + np.zeros(240), []
-    model = nn.FCNRegressor(max_epochs=1, standardize=False, device=device).fit(rows, rows[:, 0])
+    settings = {"max_epochs": 1, "precision": "auto", "device": device}
+    model = nn.FCNRegressor(standardize=False, **settings).fit(rows, rows[:, 0])
     first = model.module_.body.branches[0][0]
     first.register_forward_hook(lambda layer, x, y: seen.extend(y[:, 99, 0].tolist()))
     model.predict(rows)
     n_levels, (X, y) = len(set(seen)), windows(1000)
-    n_outputs = len(set(nn.MLPRegressor(max_epochs=1, device=device).fit(X, y).predict(X)))
+    n_outputs = len(set(nn.MLPRegressor(**settings).fit(X, y).predict(X)))
     passed = n_levels == 101 and n_outputs > 990
     verdict("distinct values", f"{n_levels} of 101 levels, {n_outputs} of 1,000 outputs", passed)
     return passed

@@ -51,7 +51,7 @@ def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("names", nargs="*", default=[*ARCHITECTURES, "baselines"])
     parser.add_argument("--full", action="store_true", help="the paper's rates and 150 epochs")
-    parser.add_argument("--precisions", nargs="+", default=["auto"])
+    parser.add_argument("--precisions", nargs="+", default=["float32"])
     parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--jobs", type=int, default=2)
     arguments = parser.parse_args()

@@ -87,7 +87,7 @@ if __name__ == "__main__":
     parser.add_argument("names", nargs="*", default=BRANCHES)
     parser.add_argument("--shapes", nargs="+", default=SHAPES)
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--precision", default="auto")
+    parser.add_argument("--precision", default="float32")
     parser.add_argument("--cuda-graphs", action="store_true")
     arguments = parser.parse_args()
     warnings.filterwarnings("ignore", "Using padding='same'")

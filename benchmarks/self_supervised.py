@@ -60,7 +60,7 @@ def frozen(encoder, count, epochs, device):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--precision", default="auto")
+    parser.add_argument("--precision", default="float32")
     parser.add_argument("--baseline-epochs", type=int, default=3)
     arguments = parser.parse_args()
     warnings.filterwarnings("ignore", "Using padding='same'")

@@ -110,8 +110,7 @@ def test_numbers_by_row_are_aligned_and_may_come_first(dtype):
     ("units", "gains", "unit"),
     [
         (["g", "g"], [1, 1], "g"),
-        (["m/s²", "m/s²"], [9.80665, 9.80665], "g"),
-        (["m/s^2", "mg"], [9.80665, 1000], "g"),
+        (["m/s²", "m/s²"], [1, 1], "m/s²"),
         (["a.u.", "a.u."], [1, 1], "a.u."),
     ],
 )
@@ -120,6 +119,14 @@ def test_the_magnitude_of_acceleration_is_acceleration(units, gains, unit):
     for magnitude in np.sqrt(x**2 + y**2), np.hypot(x, y), (x * x + np.square(y)) ** 0.5:
         assert described(magnitude) == ("acc", unit)
         assert_rows(magnitude, [[5]])
+
+
+def test_axes_in_two_units_are_converted_or_refused():
+    x, y = one("acc", [3 * 9.80665], "m/s^2"), one("acc", [4000], "mg")
+    assert described(np.hypot(x, y)) == ("acc", "g")
+    assert_rows(np.hypot(x, y), [[5]])
+    with pytest.raises(ValueError, match="one unit"):
+        x**2 + y**2
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ def test_the_fake_card_refuses_tensors_on_two_devices(card):
 
 @pytest.mark.parametrize("name", nn.__all__)
 def test_every_network_fits_and_predicts_with_float32_at_both_ends(name, card):
-    model = instance(getattr(nn, name), augment=AddNoise(), random_state=0)
+    model = instance(getattr(nn, name), augment=AddNoise(), precision="auto", random_state=0)
     X, y = input_for(model, 10)
     network = getattr(model.fit(X, y), "layers_", [model])[0]  # those of a stacked autoencoder
     answer = network.predict if hasattr(network, "predict") else network.pretext_scores
@@ -65,21 +65,21 @@ def test_every_network_fits_and_predicts_with_float32_at_both_ends(name, card):
     assert len(model.transform(X)) == 10
 
 
-@pytest.mark.parametrize("precision", ["auto", "float32"])
-def test_only_the_layers_between_the_signal_and_the_head_use_bfloat16(precision, card):
+@pytest.mark.parametrize("asked", [{"precision": "auto"}, {}])
+def test_only_hidden_layers_use_bfloat16_and_only_if_asked(asked, card):
     X, y = windows(10)
-    model = instance(nn.StresNetClassifier, filters=8, precision=precision).fit(X, y)
+    model = instance(nn.StresNetClassifier, filters=8, **asked).fit(X, y)
     types = output_types(model.module_, lambda: model.predict(X))
     exact = [layer for layer in types if getattr(layer, "in_channels", 0) == 1]
     assert {types[layer] for layer in (*exact, *model.module_.body.head)} == {torch.float32}
     hidden = {types[layer] for layer in types if getattr(layer, "in_channels", 0) > 1}
-    assert hidden == {torch.bfloat16 if precision == "auto" else torch.float32}
+    assert hidden == {torch.bfloat16 if asked else torch.float32}
 
 
 @pytest.mark.parametrize("trunk", ["frozen", "finetune", "scratch"])
 def test_every_kind_of_trunk(trunk, card):
     (X, y), augment = windows(10), None if trunk == "frozen" else [TimeWarp(), Permute(), abs]
-    model = instance(nn.TransferRegressor, trunk=trunk, augment=augment).fit(X, y)
+    model = instance(nn.TransferRegressor, trunk=trunk, augment=augment, precision="auto").fit(X, y)
     types = output_types(model.module_, lambda: model.predict(X))
     assert {types[layer] for layer in model.module_.body.hidden} == {torch.float32}
     assert torch.bfloat16 in types.values()

@@ -186,6 +186,10 @@ def test_units_survive_selection_joining_and_storage(exported, tmp_path):
     both.to_parquet(tmp_path / "a.parquet")
     loaded = pd.read_parquet(tmp_path / "a.parquet")
     assert exported(loaded, units=skin().fit(X).units_) == dict.fromkeys(HEART, "") | SKIN
+    renamed = dict.fromkeys(SKIN, "own")
+    assert exported(both, units=pd.Series(renamed)) == HEART | renamed
+    with pytest.raises(ValueError, match="units of the features' columns"):
+        exported(both, units={"misspelt": "ms"})
 
 
 def test_pooling_keeps_units(exported):

@@ -331,7 +331,7 @@ def test_pretraining_in_a_fold_sees_no_test_subject(encoder):
 
 
 def test_an_encoder_takes_the_settings_that_it_leaves_at_their_defaults():
-    settings = {"precision": "float32", "device": "cpu", "toom_cook": False, "cuda_graphs": True}
+    settings = {"precision": "auto", "device": "cpu", "toom_cook": False, "cuda_graphs": True}
     rows, y = ROWS[:2, :22], Y[:2]
     recipe = self_supervised_pipeline(columns=None, max_epochs=1, **settings)
     recipe.set_params(classify__encoder__max_epochs=1, classify__encoder__filter_multiplier=0.1)

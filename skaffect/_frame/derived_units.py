@@ -74,11 +74,8 @@ def _shared(dtypes: list[Any]) -> tuple[str, str | None]:
     return kind if keeps_kind else "other", first.unit or last.unit
 
 
-def _converted(x: Any, is_linear: bool, dtypes: list[Any]) -> tuple[Any, Callable[..., Any]]:
-    """Return an operand as it enters the ufunc, and the function that converts its values.
-
-    Only a linear operation, such as a sum or a scaling, leaves acceleration in its own unit.
-    """
+def _converted(x: Any, dtypes: list[Any]) -> tuple[Any, Callable[..., Any]]:
+    """Return an operand as it enters the ufunc, and the function that converts its values."""
     if isinstance(x, np.ndarray):
         return x, np.asarray
     kind, first = x.signal_kind, dtypes[0]
@@ -87,7 +84,7 @@ def _converted(x: Any, is_linear: bool, dtypes: list[Any]) -> tuple[Any, Callabl
         return x._with_unit(first.unit), partial(np.multiply, gain)
     is_mixed = first.unit != dtypes[-1].unit
     is_mixed |= len(dtypes) > 1 and not is_proportional(kind, x.unit)
-    if needs_conversion(kind, x.unit) and (is_mixed or (kind == "acc" and not is_linear)):
+    if needs_conversion(kind, x.unit) and is_mixed:
         return x._with_unit(STANDARD_UNITS[kind]), partial(to_standard_unit, kind=kind, unit=x.unit)
     return x, np.asarray
 
@@ -104,8 +101,7 @@ def result_unit(
         ufunc is np.multiply or (ufunc is np.divide and operands[0] is dtypes[0])
     )
     keeps_unit = is_scaled or ufunc in _SAME_UNIT
-    is_linear = keeps_unit and not (ufunc is np.hypot and len(dtypes) > 1)
-    operands, conversions = zip(*(_converted(x, is_linear, dtypes) for x in operands), strict=True)
+    operands, conversions = zip(*(_converted(x, dtypes) for x in operands), strict=True)
     dtypes = [x for x in operands if not isinstance(x, np.ndarray)]
     exponent = _EXPONENTS.get(ufunc)
     if ufunc in (np.power, np.float_power) and isinstance(power := operands[1], np.ndarray):

@@ -87,8 +87,8 @@ class Training(TransformerMixin, SavedByTorch):
         objects are used, and keep their state.
     device : str or torch.device, default="auto"
         ``"auto"`` takes CUDA or MPS where there is one.
-    precision : {"auto", "float32", "bfloat16"}, default="auto"
-        ``"auto"`` mixes in bfloat16 on the CUDA cards that have it, and is float32 elsewhere.
+    precision : {"float32", "auto", "bfloat16"}, default="float32"
+        ``"auto"`` mixes in bfloat16 on the CUDA cards that have it, which blurs small responses.
         The first layer, the head and the outputs are always in float32.
     cuda_graphs : bool, default=False
         On CUDA, record each training step once and replay it, which saves the cost of starting
@@ -111,7 +111,7 @@ class Training(TransformerMixin, SavedByTorch):
     augment: Augmenters | None = parameter(None, *AUGMENTERS, None)
     callbacks: list[Callback | tuple[str, Callback]] | None = parameter(None, list, None)
     device: str | torch.device = parameter("auto", str, torch.device)
-    precision: Precision = parameter("auto", StrOptions({"auto", "float32", "bfloat16"}))
+    precision: Precision = parameter("float32", StrOptions({"auto", "float32", "bfloat16"}))
     cuda_graphs: bool = parameter(False, "boolean")
     progress: bool | Literal["auto"] = parameter("auto", "boolean", StrOptions({"auto"}))
     random_state: int | np.random.RandomState | None = parameter(None, "random_state")

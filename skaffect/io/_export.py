@@ -81,7 +81,7 @@ def export_features(
     condition : array-like, optional
         Each row's label. Here and in the index, numbers stay numbers and text stays text.
     units : dict, optional
-        Units by column, such as a fitted step's ``units_``, for columns that do not know theirs.
+        Units by column, such as a fitted step's ``units_``. They replace the columns' own.
 
     Returns
     -------
@@ -104,8 +104,10 @@ def export_features(
     table = pd.concat([whose, features.reset_index(drop=True).rename(columns=str)], axis=1)
     numbers = whose.select_dtypes("number")
     listed = {n: "s" if n == "start" else "1" if n in numbers else "text" for n in whose}
-    for name, unit in recorded_units(features).items():
-        listed[str(name)] = unit or (units or {}).get(name, "")
+    given = {} if units is None else dict(units)
+    if given and given.keys().isdisjoint(features):
+        raise ValueError(f"Expected units of the features' columns, got those of {list(given)}.")
+    listed |= {str(name): given.get(name, unit) for name, unit in recorded_units(features).items()}
     dictionary = pd.DataFrame(listed.items(), columns=["column", "unit"])
     if path.suffix.lower() == ".csv":
         with replacing(path) as new, replacing(path.with_stem(f"{path.stem}_units")) as beside:

@@ -17,7 +17,6 @@ from .._steps.definition import estimator, parameter
 from .._torch.devices import find_device
 from .._torch.examples import Examples
 from .._torch.network import Model
-from .._torch.parameters import Precision
 from .._torch.tasks import Regressor
 from .._torch.trainer import RegressorTrainer
 from ..base import StepTags
@@ -63,9 +62,6 @@ class CNNRegressor(Regressor):
         The most to enlarge them by.
     standardize : bool, default=True
         Scale the colours as in the backbone's pretraining.
-    precision : {"float32", "auto", "bfloat16"}, default="float32"
-        ``"auto"`` mixes in bfloat16 on the CUDA cards that have it, which can change
-        MobileNet-v2's features by nearly a tenth.
     column : str, optional
         The image column, if there are several. Other columns are not read.
     """
@@ -85,7 +81,6 @@ class CNNRegressor(Regressor):
     lr: float = 1e-4
     batch_size: int = 9
     max_epochs: int = 30
-    precision: Precision = "float32"
 
     def fit(
         self, X: Rows, y: Rows, sample_weight: Rows | None = None, groups: Rows | None = None
