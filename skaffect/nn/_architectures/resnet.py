@@ -28,11 +28,14 @@ class _ResNet(BranchNetwork):
         One value for all channels, a list in their order, or a dict by name or kind.
     depth : int, default=3
         Blocks.
+    toom_cook : bool, default=False
+        Compute convolutions on a CPU by Toom and Cook's method, which is faster on some CPUs.
     """
 
     filters: PerChannel[int] = parameter(64, *per_channel(COUNT))
     kernel_multiplier: PerChannel[float] = parameter(1, *per_channel(POSITIVE))
     depth: int = parameter(3, COUNT)
+    toom_cook: bool = False
 
     _channel_space: ClassVar = {"filters": [32, 64, 128], "kernel_multiplier": MULTIPLIERS}
     _shared_space: ClassVar = {"depth": [2, 3, 4]}
