@@ -66,8 +66,8 @@ def fear_pipeline(
     per_subject : bool, default=True
         The paper's subject-independent model: z-score each person's features over their own
         windows, without labels. Pass a new person's windows together, or give them once to
-        `SubjectScaler.calibrate`; few or one-sided ones are corrected by the population's
-        statistics. Pass False for the paper's subject-dependent model.
+        `SubjectScaler.calibrate`; few are shrunk towards the population's statistics. They
+        should hold both classes. Pass False for the paper's subject-dependent model.
     sampler : imbalanced-learn sampler, optional
         Such as ``SMOTE()``; it comes last before the classifier.
     random_state : int, RandomState or None, default=0
@@ -97,7 +97,7 @@ def fear_pipeline(
     return SamplingPipeline(
         [
             ("features", Cached(FearFeatures())),
-            *([("per_subject", SubjectScaler(use_labels=True))] if per_subject else []),
+            *([("per_subject", SubjectScaler())] if per_subject else []),
             ("impute", SimpleImputer(keep_empty_features=True)),
             ("scale", StandardScaler()),
             *([] if sampler is None else [("sample", sampler)]),
