@@ -3,6 +3,7 @@
 import numpy as np
 
 from .jit import Array, kernel
+from .statistics import insert_sorted
 
 # 30 to 220 beats a minute, with room for variability around either. Seconds.
 SHORTEST_INTERVAL = 0.22
@@ -50,11 +51,7 @@ def _level(intervals: Array, i: int, ordered: Array) -> float:
     count = 0
     for k in range(max(i - _LEVEL_REACH, 0), min(i + _LEVEL_REACH + 1, intervals.size)):
         if k != i and intervals[k] > 0:
-            slot = count
-            while slot > 0 and ordered[slot - 1] > intervals[k]:
-                ordered[slot] = ordered[slot - 1]
-                slot -= 1
-            ordered[slot] = intervals[k]
+            insert_sorted(ordered, count, intervals[k])
             count += 1
     return (ordered[(count - 1) // 2] + ordered[count // 2]) / 2
 

@@ -8,6 +8,15 @@ QUARTILES = (0.25, 0.5, 0.75)
 _MOST_BINS = 2048
 
 
+@kernel
+def insert_sorted(ordered: Array, count: int, value: float) -> None:
+    """Put `value` in its place among the first `count` values of `ordered`."""
+    while count > 0 and ordered[count - 1] > value:
+        ordered[count] = ordered[count - 1]
+        count -= 1
+    ordered[count] = value
+
+
 @vector_kernel
 def extremes(x: Array) -> tuple[float, float]:
     """Return the least and the greatest value."""

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..._dsp.jit import Array, kernel
+from ..._dsp.statistics import insert_sorted
 
 _RHYTHM_BEATS = 10  # on either side
 
@@ -14,11 +15,7 @@ def running_median(values: Array, reach: int) -> Array:
     held = 0
     for i in range(values.size + reach):
         if i < values.size:
-            k = held
-            while k > 0 and window[k - 1] > values[i]:
-                window[k] = window[k - 1]
-                k -= 1
-            window[k] = values[i]
+            insert_sorted(window, held, values[i])
             held += 1
         if i > 2 * reach:
             held -= 1
